@@ -93,7 +93,7 @@ class Segments(Struct, kw_only=True, eq=False):
         own = [row for row in rows if row.segment == segment.number]
         fresh.mix = np.bincount(codes_of(own)) / len(own) if len(own) >= KNOWN_MIX else segment.mix
         for position, scores in moved:
-            segment.profiles.add(scores, -1)
+            segment.profiles.add(scores, remove=True)
             fresh.add(position, scores)
         for row in own:
             if row.position >= fresh.start:

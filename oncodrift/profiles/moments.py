@@ -23,15 +23,14 @@ class Moments(Struct, eq=False):
             moments.add(profile)
         return moments
 
-    def add(self, profile: Values, weight: float = 1) -> None:
-        """A weight of -1 takes a profile out again."""
+    def add(self, profile: Values, *, remove: bool = False) -> None:
         missing = np.isnan(profile)
         values = profile.astype(np.float64)
         values[missing] = 0
-        weighted = values * weight
-        self.count += ~missing * weight
-        self.total += weighted
-        self.squares += weighted * values
+        change = np.subtract if remove else np.add
+        change(self.count, 1, out=self.count, where=~missing)
+        change(self.total, values, out=self.total)
+        change(self.squares, np.square(values, out=values), out=self.squares)
 
     def fade(self, most: float) -> None:
         """Let the past weigh no more than ``most`` profiles."""

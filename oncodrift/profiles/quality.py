@@ -38,11 +38,12 @@ class Shares(Struct, frozen=True):
 def unit_profile(scores: Values) -> Values:
     """Centred and of length one, with zero for a gene not measured."""
     missing = np.isnan(scores)
-    unit = np.where(missing, np.float32(0), scores)
+    unit = scores.astype(np.float32)
+    unit[missing] = 0
     unit -= unit.sum() / max(len(unit) - np.count_nonzero(missing), 1)
     unit[missing] = 0
     unit /= np.abs(unit).max() or 1  # The squares of raw values could overflow.
-    unit /= np.sqrt(unit @ unit) or 1
+    unit *= 1 / (np.sqrt(unit @ unit) or 1)
     return unit
 
 

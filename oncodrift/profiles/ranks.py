@@ -1,6 +1,6 @@
 """Within-sample ranks as normal scores: no other sample, log or library size changes them."""
 
-from functools import cache
+from functools import cache, lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from oncodrift.arrays import Ints, Values
 
 STEPS = 1 << 14
+LARGEST = np.iinfo(np.int32).max
 
 
 @cache
@@ -17,6 +18,28 @@ def _quantiles() -> Values:
     return np.concatenate([lower, -lower[::-1]])
 
 
+@lru_cache(maxsize=8)
+def _ladder(genes: int) -> Values:
+    """The score at each half rank among so many genes."""
+    return _quantiles()[(np.arange(2 * genes) * (STEPS / 2 / genes)).astype(np.int64)]
+
+
+def _sorted(values: Values) -> tuple[Ints, Ints]:
+    """The measured genes in ascending order, and a level for each that only its ties share.
+
+    One sort of integers that hold the level above the gene's number takes half the time of
+    ``argsort``. A float's bits order like the float, once its sign is taken out and applied.
+    """
+    bits, missing = values.astype(np.float32, copy=False).view(np.int32), np.isnan(values)
+    levels = (bits & LARGEST) * (bits >> 31 | 1)
+    levels[missing] = LARGEST
+    keys = np.left_shift(levels, 32, dtype=np.int64)
+    keys |= np.arange(len(keys))
+    keys.sort()
+    keys = keys[: len(keys) - np.count_nonzero(missing)]
+    return keys & LARGEST, keys >> 32
+
+
 def normal_scores(values: Values, places: Ints | None = None) -> Values:
     """The normal quantile of each gene's mid-rank among the measured genes of one profile.
 
@@ -24,18 +47,16 @@ def normal_scores(values: Values, places: Ints | None = None) -> Values:
     usual rank among all genes: the measured genes then share out just their own places.
     """
     scores = np.full(len(values), np.nan, np.float32)
-    measured = np.flatnonzero(~np.isnan(values))
-    if len(measured):
-        order = measured[np.argsort(values[measured])]
-        ascending = values[order]
+    order, levels = _sorted(values)
+    if len(order):
         # Tied genes fill the places from one edge to the next, and share the middle of them.
-        edges = np.flatnonzero(np.concatenate([[True], ascending[1:] != ascending[:-1], [True]]))
+        edges = np.flatnonzero(np.concatenate([[True], levels[1:] != levels[:-1], [True]]))
         if places is None or len(order) == len(values):
-            steps = (edges[:-1] + edges[1:]) * (STEPS / 2 / len(order))
+            middles = _ladder(len(order)).take(edges[:-1] + edges[1:])
         else:
-            taken = np.sort(places[measured])
-            steps = (taken[edges[:-1]] + taken[edges[1:] - 1] + 1) * (STEPS / 2 / len(values))
-        scores[order] = np.repeat(_quantiles()[steps.astype(np.int64)], np.diff(edges))
+            taken = np.sort(places[order])
+            middles = _ladder(len(values)).take(taken[edges[:-1]] + taken[edges[1:] - 1] + 1)
+        scores[order] = middles.repeat(edges[1:] - edges[:-1])
     return scores
 
 

@@ -13,13 +13,14 @@ from oncodrift.profiles.ranks import normal_scores
 from oncodrift.profiles.sources import Correction, Labelled, match_source
 from tests.engine.driving import stream
 
-WITH_TIES_AND_GAPS = st.one_of(st.integers(0, 20).map(float), st.just(np.nan))
+WITH_TIES_AND_GAPS = st.integers(-9, 9).map(float) | st.sampled_from([np.nan, -0.0])
+ANY_FLOAT = WITH_TIES_AND_GAPS | st.floats(width=32)
 
 
-@given(arrays(np.float32, st.integers(1, 60), elements=WITH_TIES_AND_GAPS))
+@given(arrays(np.float32, st.integers(1, 60), elements=ANY_FLOAT))
 def test_normal_scores_agree_with_scipy(values):
     ranks = stats.rankdata(values, nan_policy="omit")
-    expected = stats.norm.ppf((ranks - 0.5) / max(np.isfinite(values).sum(), 1))
+    expected = stats.norm.ppf((ranks - 0.5) / max((~np.isnan(values)).sum(), 1))
     np.testing.assert_allclose(normal_scores(values), expected, atol=2e-3)
 
 
@@ -34,7 +35,7 @@ def test_running_z_scores_agree_with_scipy_after_a_profile_is_taken_out():
     values = stream(30, 20)[1]
     values[::3, 0] = np.nan
     moments = Moments.of(20, values)
-    moments.add(values[-1], -1)
+    moments.add(values[-1], remove=True)
     scaled = Correction.z_scores(moments).apply(values[1], np.zeros(20, np.float32))
     expected = stats.zscore(values[:-1], ddof=1, nan_policy="omit")[1]
     np.testing.assert_allclose(scaled, expected, atol=1e-4)

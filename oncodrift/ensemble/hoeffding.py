@@ -6,85 +6,129 @@ from typing import Any
 
 import numpy as np
 from river.tree import HoeffdingAdaptiveTreeClassifier
-from river.tree.splitter import GaussianSplitter
+from river.tree.nodes.hatc_nodes import AdaLeafClassifier
+from river.tree.nodes.htc_nodes import LeafMajorityClass, LeafNaiveBayesAdaptive
 
 from oncodrift.arrays import Floats
 
 BAYES_FROM = 10
-UNSEEN = (0.0, 1.0, 0.0)
-"""Genes are standardised, so a class not yet seen in a leaf is taken to be standard normal."""
-
 LEAST_VARIANCE = 0.01
 
+Density = tuple[list[float], list[float], float]
+"""A class's mean and precision for each gene, and the logarithm of its normalising factor."""
 
-class FlooredSplitter(GaussianSplitter):
-    """Gives every class a real density.
+Bounds = list[float]
+
+
+class _NeverAdaptive(LeafNaiveBayesAdaptive):
+    """Keeps no score of naive Bayes against the majority class: these trees never choose."""
+
+    learn_one = LeafMajorityClass.learn_one
+
+
+class _Leaf(AdaLeafClassifier, _NeverAdaptive):
+    """Naive Bayes that gives every class a real density.
 
     river skips a gene whose variance in a class is zero, or that the class has not shown, which
     hands that class every call. Here each variance starts from one sample's worth of the gene's
     overall spread, and has a floor.
     """
 
-    def __init__(self, n_splits: int = 10) -> None:
-        super().__init__(n_splits)
-        self.densities: dict[Any, tuple[float, float, float]] = {}
+    def __init__(self, **parts: Any) -> None:
+        super().__init__(**parts)
+        self._densities: dict[int, Density] = {}
+        self._asked: Any = None
 
-    def update(self, att_val: float | None, target_val: Any, w: float) -> None:
-        super().update(att_val, target_val, w)
-        seen = self._att_dist_per_class[target_val]
-        count = seen.n_samples
-        precision = 1 / max((seen.sigma**2 * (count - 1) + 1) / count, LEAST_VARIANCE)
-        self.densities[target_val] = (seen.mu, precision, math.log(precision) / 2)
+    @property
+    def weight(self) -> float:
+        """river weighs the leaves that a sample reaches by their inverse squared error."""
+        return (self._mean_error.get() or 1) ** -2 if self.stats else 0
 
-    def cond_log_proba(self, att_val: float, target_val: Any) -> float:
-        mean, precision, constant = self.densities.get(target_val, UNSEEN)
-        return constant - precision * (att_val - mean) ** 2 / 2
+    def density(self, code: int, genes: int) -> Density:
+        """Genes are standardised, so a class with none of its own is standard normal."""
+        own = self.total_weight >= BAYES_FROM and self._densities.get(code)
+        return own or ([0.0] * genes, [1.0] * genes, 0.0)
+
+    def log_prior(self, code: int) -> float:
+        return math.log(count) if (count := self.stats.get(code, 0)) > 0 else -1e300
+
+    def update_splitters(self, x: Any, y: Any, w: float, nominal_attributes: Any) -> None:
+        super().update_splitters(x, y, w, nominal_attributes)
+        splitters: Any = self.splitters
+        seen = [splitter._att_dist_per_class[y] for splitter in splitters.values()]
+        count = seen[0].n_samples
+        precisions = [1 / max((g.sigma**2 * (count - 1) + 1) / count, LEAST_VARIANCE) for g in seen]
+        self._densities[y] = [g.mu for g in seen], precisions, sum(map(math.log, precisions)) / 2
+
+    def update_stats(self, y: Any, w: float) -> None:
+        super().update_stats(y, w)
+        self._asked = None
+
+    def deactivate(self) -> None:
+        """river drops the splitters of a leaf that finds no split worth making."""
+        super().deactivate()
+        self._densities = {}
+
+    def prediction(self, x: Any, *, tree: Any = None) -> dict[Any, float]:
+        """The test of a sample, this leaf and each node above it all ask about the same one."""
+        if x is not self._asked:
+            logs = {code: self._log_joint(code, x) for code in self.stats}
+            highest = max(logs.values(), default=0)
+            odds = {code: math.exp(log - highest) for code, log in logs.items()}
+            factor = self.weight / (sum(odds.values()) or 1)
+            self._asked, self._answer = x, {code: odd * factor for code, odd in odds.items()}
+        return self._answer
+
+    def _log_joint(self, code: Any, x: dict[int, float]) -> float:
+        means, precisions, constant = self.density(code, len(x))
+        squares = 0.0
+        for value, mean, precision in zip(x.values(), means, precisions, strict=True):
+            squares += precision * (value - mean) * (value - mean)
+        return self.log_prior(code) + constant - squares / 2
 
 
-def new_tree(seed: int) -> HoeffdingAdaptiveTreeClassifier:
-    """Section 2.3 of FDD-ES. Its split confidence of 0.99999 is one minus ``delta``."""
-    return HoeffdingAdaptiveTreeClassifier(
-        grace_period=100,
-        delta=1e-5,
-        split_criterion="info_gain",
-        leaf_prediction="nb",
-        nb_threshold=BAYES_FROM,
-        splitter=FlooredSplitter(),
-        seed=seed,
-    )
+class Tree(HoeffdingAdaptiveTreeClassifier):
+    """Section 2.3 of FDD-ES, on features 0, 1, ... Its split confidence is one minus ``delta``."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(
+            grace_period=100, delta=1e-5, split_criterion="info_gain", leaf_prediction="nb",
+            nb_threshold=BAYES_FROM, seed=seed,
+        )  # fmt: skip
+
+    def _new_leaf(self, initial_stats: Any = None, parent: Any = None) -> _Leaf:
+        return _Leaf(
+            stats=initial_stats or {}, depth=0 if parent is None else parent.depth + 1,
+            splitter=self.splitter, drift_detector=self.drift_detector.clone(), rng=self._rng,
+        )  # fmt: skip
+
+    def leaf_arrays(self, genes: int, classes: int) -> dict[str, Floats]:
+        """The leaf fields of a ``TreePredictor``."""
+        boxes = _boxes(self._root, [-math.inf] * genes, [math.inf] * genes)
+        leaves, low, high = zip(*boxes, strict=True)
+        cells = [(leaf, code) for leaf in leaves for code in range(classes)]
+        means, precisions, constants = zip(
+            *(leaf.density(c, genes) for leaf, c in cells), strict=True
+        )
+        priors = [leaf.log_prior(code) for leaf, code in cells]
+        return {
+            "low": np.array(low),
+            "high": np.array(high),
+            "weights": np.array([leaf.weight for leaf in leaves], np.float64),
+            "constants": np.add(priors, constants).reshape(-1, classes),
+            "means": np.array(means).reshape(-1, classes, genes),
+            "precisions": np.array(precisions).reshape(-1, classes, genes),
+        }
 
 
-def leaf_arrays(tree: Any, genes: int, classes: int) -> dict[str, Floats]:
-    """The leaf fields of a ``TreePredictor``, from a tree whose features are 0, 1, ..."""
-    leaves = list(_leaves(tree._root, np.full(genes, -np.inf), np.full(genes, np.inf)))
-    densities = np.zeros((len(leaves), classes, genes, 3))
-    priors, weights = np.full((len(leaves), classes), -1e300), np.zeros(len(leaves))
-    for place, (leaf, _, _) in enumerate(leaves):
-        counts = {code: count for code, count in leaf.stats.items() if count > 0}
-        priors[place, list(counts)] = np.log(list(counts.values()))
-        # river weighs the leaves that a sample reaches by their inverse squared error.
-        weights[place] = (leaf._mean_error.get() or 1) ** -2 if counts else 0
-        if leaf.splitters and leaf.total_weight >= BAYES_FROM:
-            known = [leaf.splitters[gene].densities for gene in range(genes)]
-            densities[place] = [[g.get(code, UNSEEN) for g in known] for code in range(classes)]
-    return {
-        "low": np.array([low for _, low, _ in leaves]),
-        "high": np.array([high for _, _, high in leaves]),
-        "weights": weights,
-        "constants": priors + densities[..., 2].sum(axis=2),
-        "means": densities[..., 0],
-        "precisions": densities[..., 1],
-    }
-
-
-def _leaves(node: Any, low: Floats, high: Floats) -> Iterator[tuple[Any, Floats, Floats]]:
-    if not hasattr(node, "children"):
+def _boxes(node: Any, low: Bounds, high: Bounds) -> Iterator[tuple[_Leaf, Bounds, Bounds]]:
+    if isinstance(node, _Leaf):
         yield node, low, high
         return
     if node._alternate_tree is not None:
-        yield from _leaves(node._alternate_tree, low, high)
+        yield from _boxes(node._alternate_tree, low, high)
     below, above = high.copy(), low.copy()
     below[node.feature] = min(node.threshold, high[node.feature])
     above[node.feature] = max(node.threshold, low[node.feature])
-    yield from _leaves(node.children[0], low, below)
-    yield from _leaves(node.children[1], above, high)
+    yield from _boxes(node.children[0], low, below)
+    yield from _boxes(node.children[1], above, high)

@@ -36,9 +36,9 @@ class Member(Struct, dict=True, kw_only=True, eq=False):
 
     @cached_property
     def _tree(self) -> Any:
-        from oncodrift.ensemble.hoeffding import new_tree
+        from oncodrift.ensemble.hoeffding import Tree
 
-        tree = new_tree(self.seed)
+        tree = Tree(self.seed)
         for row, label in zip(self.rows, self.labels, strict=True):
             tree.learn_one(dict(enumerate(row)), label)
         return tree
@@ -63,9 +63,7 @@ class Member(Struct, dict=True, kw_only=True, eq=False):
         self.labels.append(label)
 
     def predictor(self, classes: int) -> TreePredictor:
-        from oncodrift.ensemble.hoeffding import leaf_arrays
-
-        leaves: dict[str, Any] = leaf_arrays(self._tree, len(self.genes), classes)
+        leaves = self._tree.leaf_arrays(len(self.genes), classes)
         return TreePredictor(genes=self.genes, centre=self.centre, scale=self.scale, **leaves)
 
 

@@ -36,8 +36,8 @@ def find_feature_drift(
     shared = np.minimum(*sides) >= LEAST_PER_CLASS
     if shared.sum() < 2:
         return None
-    rows = shared[labels]
-    values, labels, later = values[rows], labels[rows], later[rows]
+    if not (rows := shared[labels]).all():
+        values, labels, later = values[rows], labels[rows], later[rows]
     # The candidates are chosen blind to the period, so the permutations stay exact.
     pooled = Centroids.fit(values, labels)
     genes = np.argsort(-pooled.relevance, kind="stable")[:CANDIDATES]

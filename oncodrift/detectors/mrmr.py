@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
 from oncodrift.profiles.centroids import Centroids
 
 Criterion = Literal["mid", "miq", "fcq"]
+Words = NDArray[np.uint64]
 Measures = tuple[Floats, Callable[[int], Floats], Mask]
 """Each gene's relevance, its redundancy with a given gene, and whether it varies at all."""
 
@@ -66,16 +68,16 @@ def _by_information(values: Values, labels: Ints) -> Measures:
     samples = len(values)
     spread = Centroids.fit(values, np.zeros(samples, np.int64))
     mean, margin = spread.centre, np.sqrt(spread.within / samples) / 2
-    low = (values < mean - margin).astype(np.float32)
-    high = (values > mean + margin).astype(np.float32)
+    low, high = _as_bits(values < mean - margin), _as_bits(values > mean + margin)
     n_log_n = np.arange(samples + 1) * np.log(np.maximum(np.arange(samples + 1), 1))
 
     def joint_entropy(groups: Ints) -> Floats:
         """Of each gene's level together with ``groups``."""
-        members = (groups == np.unique(groups)[:, None]).astype(np.float32)
-        lows, highs = (members @ low).astype(np.intp), (members @ high).astype(np.intp)
-        middles = members.sum(axis=1, keepdims=True).astype(np.intp) - lows - highs
-        total = (n_log_n[lows] + n_log_n[highs] + n_log_n[middles]).sum(axis=0)
+        members = groups[:, None] == np.unique(groups)
+        total = np.zeros(values.shape[1])
+        for size, words in zip(members.sum(axis=0), _as_bits(members).T, strict=True):
+            lows, highs = (_ones(level & words[:, None]) for level in (low, high))
+            total += n_log_n.take(lows) + n_log_n.take(highs) + n_log_n.take(size - lows - highs)
         return (n_log_n[samples] - total) / samples  # type: ignore[no-any-return]
 
     entropy = joint_entropy(np.zeros(samples, np.int64))
@@ -86,6 +88,21 @@ def _by_information(values: Values, labels: Ints) -> Measures:
         return entropy + own - joint_entropy(groups)
 
     def shared_with(gene: int) -> Floats:
-        return information((high[:, gene] - low[:, gene]).astype(np.int64))
+        column, middle, reach = values[:, gene], mean[gene], margin[gene]
+        return information((column > middle + reach).astype(np.int64) - (column < middle - reach))
 
     return information(labels), shared_with, entropy > 0
+
+
+def _as_bits(flags: Mask) -> Words:
+    """Each 64 rows as one row of words, so that counting in a group of samples is one AND."""
+    octets = np.zeros((-(-len(flags) // 64) * 8, flags.shape[1]), np.uint8)
+    for bit in range(8):  # np.packbits is slow down the columns.
+        rows = flags[bit::8].view(np.uint8)
+        octets[: len(rows)] |= rows * np.uint8(1 << bit)
+    by_word = octets.reshape(-1, 8, flags.shape[1]).transpose(0, 2, 1)
+    return by_word.copy().view(np.uint64)[..., 0]
+
+
+def _ones(words: Words) -> Ints:
+    return np.bitwise_count(words).sum(axis=0, dtype=np.uint32).astype(np.int64)  # type: ignore[no-any-return]

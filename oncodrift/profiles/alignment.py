@@ -96,20 +96,24 @@ class GeneIndex:
         return resolved | {gene.upper(): i for i, gene in enumerate(self.genes)}
 
     def _plan(self, ids: tuple[str, ...]) -> Plan:
-        # Comparing beats hashing here: each message brings new string objects, and another
-        # list differs at once. The tuple of plans is swapped whole, so threads need no lock.
-        for known, plan in self._plans:
-            if len(known) == len(ids) and known == ids:
+        # Comparing beats hashing here: a message may bring new string objects, and another list
+        # differs at once. The tuple of plans is swapped whole, so threads need no lock.
+        plans = self._plans
+        for known, plan in plans:
+            if known is ids:
                 return plan
+        plan = next((p for known, p in plans if known == ids), None) or self._new_plan(ids)
+        self._plans = ((ids, plan), *(kept for kept in plans if kept[1] is not plan))[:KEPT_PLANS]
+        return plan
+
+    def _new_plan(self, ids: tuple[str, ...]) -> Plan:
         targets = self.locate(ids)
         if not (targets >= 0).any():
             raise InputError(
                 f"none of the gene ids given ({some(ids)}) is among the model's "
                 f"({some(self.genes)}); probes and transcripts need a map to genes"
             )
-        plan = Plan.of(targets, len(self))
-        self._plans = ((ids, plan), *self._plans[: KEPT_PLANS - 1])
-        return plan
+        return Plan.of(targets, len(self))
 
 
 def distinct_genes(names: Sequence[str | None]) -> tuple[tuple[str, ...], Ints]:

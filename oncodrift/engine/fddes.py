@@ -13,7 +13,7 @@ from oncodrift.engine.memory import Row
 from oncodrift.engine.model import Model, Verdict
 from oncodrift.engine.reader import NOISE, Reader, Reading, latest_for
 from oncodrift.engine.records import Event, Record
-from oncodrift.engine.segments import RECENT
+from oncodrift.engine.segments import RECENT, Segment
 from oncodrift.engine.settings import Settings
 from oncodrift.ensemble.priors import Usage, by_class
 from oncodrift.errors import InputError
@@ -22,6 +22,7 @@ from oncodrift.evaluation.tally import ENGINE, NO_CALL, Scored
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.labels import clean_label, label_key
 from oncodrift.profiles.profile import Profile
+from oncodrift.profiles.sources import Correction
 from oncodrift.profiles.wording import some
 from oncodrift.survival.learner import Outcome, RiskLearner
 
@@ -131,7 +132,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         if not record.usable or segment is None:
             return
         if not self.frozen:
-            self._learn(profile, record, segment.number, code)
+            self._learn(profile, record, segment, code)
         if record.call.status == "called":
             learning.calibrator.note_called(record.call.top == name, self.settings.level)
         dropped = record.call.top is not None and learning.watch_accuracy(record.call.top == name)
@@ -161,9 +162,9 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         segment = self.learning.segments.at(profile, record.position)
         if not record.usable or segment is None:
             return
-        reading, _ = self._read_again(profile, record)
+        features = self.latest.reader.features(profile, self._correction(profile, segment))
         outcome = Outcome(
-            key=record.position, features=reading.features, time=time,
+            key=record.position, features=features, time=time,
             event=event, given=record.risk, patient_id=profile.patient_id, source=profile.source,
             covariates=dict(profile.covariates), subtype=record.call.top, date=profile.date,
         )  # fmt: skip
@@ -218,20 +219,22 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             self._publish()
         return True
 
-    def _read_again(self, profile: Profile, record: Record) -> tuple[Reading, Verdict | None]:
-        """How the latest model reads a profile, and its verdict if it has just called it."""
-        model, segment = self.latest, self.learning.segments.at(profile, record.position)
-        called, by, reading, verdict = self.__dict__.get("_just_called", (None,) * 4)
-        if called is profile and by is model:
-            return reading, verdict
-        served = latest_for(profile, model.sources)
-        own = segment.correction if segment and (segment.closed or not served) else None
-        return model.reader.read(profile, own), None
+    def _correction(self, profile: Profile, segment: Segment) -> Correction:
+        """The one that the latest model has for an earlier profile, or else its segment's."""
+        served = None if segment.closed else latest_for(profile, self.latest.sources)
+        return (served or segment).correction
 
-    def _learn(self, profile: Profile, record: Record, segment: int, code: int) -> None:
+    def _judge_again(self, profile: Profile, segment: Segment) -> tuple[Reading, Verdict]:
+        """By the latest model. A label that comes with its profile finds that already done."""
+        called, by, reading, verdict = self.__dict__.get("_just_called", (None,) * 4)
+        if called is not profile or by is not self.latest:
+            reading = self.latest.reader.read(profile, self._correction(profile, segment))
+            verdict = self.latest.judge(profile, reading)
+        return reading, verdict
+
+    def _learn(self, profile: Profile, record: Record, segment: Segment, code: int) -> None:
         learning = self.learning
-        reading, verdict = self._read_again(profile, record)
-        verdict = verdict or self.latest.judge(profile, reading)
+        reading, verdict = self._judge_again(profile, segment)
         if verdict.vote is not None and len(verdict.vote) > 1:
             confidence = verdict.call.confidence or 0.0
             learning.calibrator.learn(verdict.vote, verdict.fit, confidence, code)
@@ -239,8 +242,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         self.usage[profile.source] = usage.with_label(code, vote=verdict.vote)
         raw = self.settings.kb in SELF_NORMALISING
         row = Row(
-            order=learning.memory.labels + 1, position=record.position, segment=segment, code=code,
-            scores=reading.scores, raw=profile.values if raw else None,
+            order=learning.memory.labels + 1, position=record.position, segment=segment.number,
+            code=code, scores=reading.scores, raw=profile.values if raw else None,
             covariates=dict(profile.covariates) if raw else {},
         )  # fmt: skip
         refitted = learning.learn(row, reading.features, verdict.knowledge_top == code)

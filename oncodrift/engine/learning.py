@@ -65,8 +65,7 @@ class Learning(Struct, kw_only=True, eq=False):
             self.alarm_until = self.position + self.window
 
     def features(self, rows: Sequence[Row]) -> Values:
-        fill = self.reader.frame.centre if self.reader.frame else np.zeros(len(self.genes), "f4")
-        return features_of(rows, self.segments.corrections(), fill)
+        return features_of(rows, self.segments.corrections(), self.reader.fill(len(self.genes)))
 
     def follow(self, segment: Segment, *, adapt: bool) -> bool:
         """Take in a source's latest profile. Say whether the model needs renewing."""

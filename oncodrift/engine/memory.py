@@ -1,6 +1,5 @@
 """The training memory: a bounded store of labelled profiles, in the order of their labels."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -36,8 +35,8 @@ class Memory(Struct, kw_only=True, eq=False):
         self.rows.append(row)
         self.labels = row.order
         if len(self.rows) > capacity:
-            sizes = Counter(row.code for row in self.rows)
-            self.rows.remove(max(self.rows[: capacity // 2], key=lambda old: sizes[old.code]))
+            codes = codes_of(self.rows)
+            del self.rows[np.bincount(codes)[codes[: capacity // 2]].argmax()]
 
     def since(self, order: int) -> list[Row]:
         return [row for row in self.rows if row.order > order]

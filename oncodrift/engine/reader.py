@@ -86,17 +86,24 @@ class Reader(Struct, frozen=True, kw_only=True, eq=False):
     furthest: float = 1.0
     sources: tuple[Source, ...] = ()
 
+    def features(self, profile: Profile, correction: Correction) -> Values:
+        """All that is needed of a profile that was judged before."""
+        return correction.apply(self._scores(profile), self.fill(len(profile.values)))
+
+    def fill(self, genes: int) -> Values:
+        """The features that stand in for genes not measured."""
+        return self.frame.centre if self.frame else np.zeros(genes, np.float32)
+
     def read(self, profile: Profile, correction: Correction | None = None) -> Reading:
         """A source that the model has not met is read as the known source that fits best."""
-        scores = normal_scores(profile.values, self.places) if self.ranks else profile.values
+        scores = self._scores(profile)
         measured, frame = ~np.isnan(scores), self.frame
         source, shares = latest_for(profile, self.sources), Shares.of(profile.values)
         sources = (source,) if source else self.sources
         choices = [correction] if correction else [known.correction for known in sources]
-        fill = frame.centre if frame else np.zeros(len(scores), np.float32)
         fits = []
         for choice in choices or [Correction.identity(len(scores))]:
-            features = choice.apply(scores, fill)
+            features = choice.apply(scores, self.fill(len(scores)))
             fits.append((frame.distance(features, measured) if frame else 0.0, features, choice))
         distance, features, best = min(fits, key=lambda fit: fit[0])
         known = frame.known if frame else np.ones(len(scores), bool)
@@ -122,6 +129,9 @@ class Reader(Struct, frozen=True, kw_only=True, eq=False):
             distance=distance / self.usual_distance, informed=informed, doubt=best.doubt,
             fault=fault, foreign=foreign,
         )  # fmt: skip
+
+    def _scores(self, profile: Profile) -> Values:
+        return normal_scores(profile.values, self.places) if self.ranks else profile.values
 
     def _uncentred(self, shares: Shares, sources: Sequence[Source]) -> bool:
         """Ranks cannot tell plain expression from z-scores of genes, but the values' signs can."""

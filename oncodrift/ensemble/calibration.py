@@ -1,5 +1,7 @@
 """Making probabilities mean what they say, from calls that were made on unseen samples."""
 
+from statistics import quantiles
+
 import numpy as np
 from msgspec import Struct
 
@@ -67,7 +69,9 @@ class Calibrator(Struct, eq=False):
         Where subtypes are well apart, calibration makes even a weak vote confident. A subtype that
         was never learned gets just such a vote.
         """
-        least = float(np.quantile(self.fits, 0.05)) if len(self.fits) >= RECENT // 3 else 0.0
+        if len(self.fits) < RECENT // 3:
+            return 0.0
+        least = quantiles(self.fits, n=20, method="inclusive")[0]
         return least if least > WELL_APART else 0.0
 
     def note_called(self, hit: bool, level: float) -> None:
@@ -87,16 +91,16 @@ class Calibrator(Struct, eq=False):
         The record of the calls is averaged with what their confidences promised, which is less
         noisy. Without enough of a record, each call must promise the level by itself.
         """
-        order = np.argsort(self.confidences, kind="stable")[::-1]
-        confidences, hits = np.array(self.confidences)[order], np.array(self.hits)[order]
+        history = np.fromiter(self.confidences, np.float64), np.fromiter(self.hits, bool)
+        order = history[0].argsort(kind="stable")[::-1]
+        confidences, hits = (column[order] for column in history)
         counts = np.arange(1, len(order) + 1)
         accuracy = np.cumsum(hits + confidences) / (2 * counts)
-        aim = level + np.clip(
-            (RESERVE - self.surplus) / REPAID_OVER, *np.multiply((-0.3, 0.8), 1 - level)
-        )
+        owed = (RESERVE - self.surplus) / REPAID_OVER
+        aim = level + min(max(owed, -0.3 * (1 - level)), 0.8 * (1 - level))
         enough = (accuracy >= aim) & (confidences > 0.5) & (counts >= 10)
         if enough.any():
             return float(confidences[enough].min())
-        sure = np.array(self.hits)[np.array(self.confidences) >= level][-RECENT:]
+        sure = history[1][history[0] >= level][-RECENT:]
         failing = sure.sum() < level * len(sure) - 2 * np.sqrt(len(sure) * (1 - level))
         return 1.0 if failing else level

@@ -2,10 +2,9 @@
 
 import math
 
-import numpy as np
 from msgspec import Struct, field
 
-from oncodrift.evaluation.tally import Scored, Tally
+from oncodrift.evaluation.tally import Scored, Tally, balanced_accuracies, pairs_of
 
 ROLLING = 200
 CURVE_POINTS = 400
@@ -84,12 +83,12 @@ class Validation(Struct, kw_only=True):
         return Tally.of(self.recent)
 
     def point(self, position: int, during_alarm: bool) -> Point:
-        rolling = self.rolling()
+        hits = sum(scored.hit for scored in self.recent)
         return Point(
             position=position,
-            cumulative=self.total.balanced_accuracies(),
-            rolling=rolling.balanced_accuracies(),
-            accuracy=float(np.mean([s.hit for s in self.recent])) if self.recent else None,
+            cumulative=balanced_accuracies(self.total.pairs),
+            rolling=balanced_accuracies(pairs_of(self.recent)),
+            accuracy=hits / len(self.recent) if self.recent else None,
             estimate=self.estimate(during_alarm),
         )
 

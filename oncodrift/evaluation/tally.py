@@ -1,5 +1,6 @@
 """Counts of scored calls, from which every progressive metric follows."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Self
 
@@ -93,15 +94,6 @@ class Tally(Struct, kw_only=True):
             sums[1] += sign * scored.confidence
             sums[2] += sign * scored.hit
 
-    def balanced_accuracies(self) -> dict[str, float]:
-        """The quick form of the metric, for the curve."""
-        return {
-            who: sum(row.get(label, 0) / sum(row.values()) for label, row in pairs.items())
-            / len(pairs)
-            for who, pairs in self.pairs.items()
-            if pairs
-        }
-
     def scores(self, classes: list[str]) -> Scores:
         confusions = {who: _matrix(pairs, classes) for who, pairs in self.pairs.items()}
         confusion = confusions.pop(ENGINE, _matrix({}, classes))
@@ -122,9 +114,27 @@ class Tally(Struct, kw_only=True):
         )
 
 
-def _count(pairs: Pairs, label: str, top: str, sign: int) -> None:
+def pairs_of(calls: Iterable[Scored]) -> dict[str, Pairs]:
+    """The ``pairs`` of a tally and no more. Most calls are alike, so each kind is added once."""
+    pairs: dict[str, Pairs] = {}
+    for (label, tops), count in Counter((s.label, tuple(s.tops.items())) for s in calls).items():
+        for who, top in tops:
+            _count(pairs.setdefault(who, {}), label, top, count)
+    return pairs
+
+
+def balanced_accuracies(tallied: dict[str, Pairs]) -> dict[str, float]:
+    """The quick form of the metric, for the curve."""
+    return {
+        who: sum(row.get(label, 0) / sum(row.values()) for label, row in pairs.items()) / len(pairs)
+        for who, pairs in tallied.items()
+        if pairs
+    }
+
+
+def _count(pairs: Pairs, label: str, top: str, change: int) -> None:
     row = pairs.setdefault(label, {})
-    row[top] = row.get(top, 0) + sign
+    row[top] = row.get(top, 0) + change
     if not any(row.values()):
         del pairs[label]
 

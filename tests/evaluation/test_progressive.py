@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from oncodrift.evaluation.progressive import CURVE_POINTS, ROLLING, Validation, log_loss
-from oncodrift.evaluation.tally import ENGINE, Scored, Tally
+from oncodrift.evaluation.tally import ENGINE, Scored, Tally, balanced_accuracies, pairs_of
 
 CLASSES = ["a", "b", "c"]
 PAIRS = st.lists(
@@ -28,7 +28,8 @@ def test_the_metrics_agree_with_scikit_learn(pairs):
     scores, present = tally.scores(CLASSES), sorted({*truth, *tops} - {""})
     assert scores.accuracy == pytest.approx(metrics.accuracy_score(truth, tops))
     assert scores.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(truth, tops))
-    assert tally.balanced_accuracies()[ENGINE] == pytest.approx(scores.balanced_accuracy)
+    assert balanced_accuracies(tally.pairs)[ENGINE] == pytest.approx(scores.balanced_accuracy)
+    assert pairs_of(scored(n, *pair) for n, pair in enumerate(pairs)) == tally.pairs
     assert scores.mcc == pytest.approx(metrics.matthews_corrcoef(truth, tops))
     f1 = metrics.f1_score(truth, tops, labels=present, average="macro")
     assert scores.macro_f1 == pytest.approx(f1)

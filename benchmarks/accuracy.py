@@ -1,6 +1,6 @@
 """Prequential balanced accuracy of the default preset, beside the paper's and other learners.
 
-Usage: python -m benchmarks.accuracy SHARED [main|peers|paper|ablation|sources ...]
+Usage: python -m benchmarks.accuracy SHARED [main|peers|paper|ablation|sources|ranball ...]
 """
 
 import sys
@@ -18,6 +18,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.stock import StockRanBALL
 from benchmarks.streams import (
     Stream,
     balanced,
@@ -31,6 +32,7 @@ from benchmarks.streams import (
     start,
     with_interval,
 )
+from oncodrift.ensemble.ranball import RanBALL
 from oncodrift.errors import InputError
 from oncodrift.profiles.panels import PANELS
 
@@ -206,12 +208,27 @@ def source_ablation(shared: Path) -> None:
     print_table("The change on metabric+scanb, over five shuffles", ["Removed", "Change"], rows)
 
 
+def against_stock_ranball(shared: Path) -> None:
+    def row(name: str) -> list[object]:
+        [stream], found = load(shared, name), []
+        for model in (RanBALL(), StockRanBALL()):
+            folds = StratifiedKFold(5, shuffle=True, random_state=0)
+            guesses = cross_val_predict(model, stream.values, stream.labels, cv=folds)
+            found += [(right := guesses == stream.labels).mean(), balanced(right, stream)]
+        return [name, *found]
+
+    names = "metabric", "scanb", "chiaretti", "yeoh", "golub_armstrong"
+    columns = ["Cohort", "RanBALL", "balanced", "`SVC` members", "balanced"]
+    print_table("Five-fold accuracy", columns, map(row, names))
+
+
 PARTS: dict[str, Callable[[Path], None]] = {
     "main": default_preset,
     "peers": peers,
     "paper": paper_experiment,
     "ablation": ablation,
     "sources": source_ablation,
+    "ranball": against_stock_ranball,
 }
 
 if __name__ == "__main__":

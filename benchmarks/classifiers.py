@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.markers import show
+from benchmarks.streams import print_table
 from oncodrift.cli.commands.evaluate import ModelOptions
 from oncodrift.evaluation.crossvalidation import cross_validation, hold_out
 from oncodrift.evaluation.scores import score
@@ -36,16 +36,17 @@ def main(folder, *flags):
     if "--shuffled" in flags:
         cohorts = list(map(shuffled, cohorts))
     trials = [cross_validation(cohort, folds=5, repeats=1, seed=0) for cohort in cohorts]
-    show("Balanced accuracy (one fit)", *(cohort.name for cohort in cohorts), "Mean", header=True)
-    for name, estimator in ModelOptions(["all"]).estimators(seed=0).items():
-        found = np.array([measure(estimator, trial) for trial in trials])
-        show(
-            name,
-            *(f"{value:.3f} ({fit:.1f} s)" for value, fit in found),
-            f"{found[:, 0].mean():.3f}",
-        )
-    chances = [1 / len(trial.classes) for trial in trials]
-    show("chance", *(f"{chance:.3f}" for chance in (*chances, np.mean(chances))))
+
+    def rows():
+        for name, estimator in ModelOptions(["all"]).estimators(seed=0).items():
+            found = np.array([measure(estimator, trial) for trial in trials])
+            cells = (f"{value:.3f} ({fit:.1f} s)" for value, fit in found)
+            yield name, *cells, found[:, 0].mean()
+        chances = [1 / len(trial.classes) for trial in trials]
+        yield "chance", *chances, np.mean(chances)
+
+    columns = ["Balanced accuracy (one fit)", *(cohort.name for cohort in cohorts), "Mean"]
+    print_table("Five-fold cross-validation", columns, rows())
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.streams import print_table
+
 
 def oncodrift(*arguments: object) -> str:
     command = [sys.executable, "-m", "oncodrift", *map(str, arguments)]
@@ -54,8 +56,6 @@ def write_forms(shared: Path, folder: Path) -> dict[str, list[object]]:
 
 
 def main(shared: str) -> None:
-    print("| Form | Same top class | Same status | Largest change in a probability | Coverage |")
-    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         state = Path(scratch) / "state"
         oncodrift("train", Path(shared) / "cohorts" / "allsorts", "--state", state)
@@ -63,12 +63,15 @@ def main(shared: str) -> None:
             form: pd.read_csv(io.StringIO(oncodrift("classify", *files, "--state", state)))
             for form, files in write_forms(Path(shared), Path(scratch)).items()
         }
-    for form, table in calls.items():
-        same = [f"{(table[c] == calls['counts'][c]).sum()}/{len(table)}" for c in ("top", "status")]
-        change = (
-            (table.filter(regex="^p_") - calls["counts"].filter(regex="^p_")).abs().max(axis=None)
-        )
-        print(f"| {form} | {' | '.join(same)} | {change:.3f} | {table['coverage'].min():.1%} |")
+
+    def row(form: str) -> list[object]:
+        table, counts = calls[form], calls["counts"]
+        same = [f"{(table[c] == counts[c]).sum()}/{len(table)}" for c in ("top", "status")]
+        change = (table.filter(regex="^p_") - counts.filter(regex="^p_")).abs().max(axis=None)
+        return [form, *same, change, f"{table['coverage'].min():.1%}"]
+
+    columns = ["Form", "Same top class", "Same status", "Largest change in a probability"]
+    print_table("Against the counts", [*columns, "Coverage"], map(row, calls))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from oncodrift.profiles.alignment import GeneIndex, shared_genes
 from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.profile import Profile
-from oncodrift.profiles.ranks import normal_scores
+from oncodrift.profiles.ranks import score_rows
 from oncodrift.profiles.reading import read_cohort
 
 ALARMS = ("feature_drift", "source_shift", "accuracy_drop")
@@ -57,12 +57,15 @@ class Stream:
     def sent_by(self, source: str) -> "Stream":
         return replace(self, sources=np.full(len(self), source, object))
 
+    @property
+    def codes(self) -> Ints:
+        return np.unique(self.labels, return_inverse=True)[1]
+
     def scores(self) -> Values:
-        return np.array([normal_scores(profile) for profile in self.values])
+        return score_rows(self.values)
 
     def most_relevant(self, count: int) -> Ints:
-        codes = np.unique(self.labels, return_inverse=True)[1]
-        return np.argsort(-Centroids.fit(self.scores(), codes).relevance)[:count]
+        return np.argsort(-Centroids.fit(self.scores(), self.codes).relevance)[:count]
 
     def profiles(self) -> list[Profile]:
         return [Profile(*pair) for pair in zip(self.values, self.sources, strict=True)]

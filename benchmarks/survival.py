@@ -1,21 +1,19 @@
-"""Survival: the screen against lifelines, held-out concordance, and false alarms.
+"""Survival: held-out concordance, and false alarms.
 
     python -m benchmarks.survival FOLDER [COHORT...]
 
 FOLDER/cohorts holds metabric, scanb and chiaretti. Outcomes are shuffled in each COHORT, by default
-chiaretti; the others take about five minutes each. Times are processor time.
+chiaretti; the others take about five minutes each.
 """
 
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from lifelines import CoxPHFitter
 from msgspec import structs
 
+from benchmarks.streams import print_table
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.settings import make_settings
 from oncodrift.profiles.profile import Profile
@@ -31,12 +29,11 @@ from oncodrift.survival.crossvalidation import (
 from oncodrift.survival.insample import paper_analysis
 from oncodrift.survival.learner import Outcome, RiskLearner
 from oncodrift.survival.model import Risk, RiskSettings
-from oncodrift.survival.screen import screen_genes
 from oncodrift.survival.summary import FOLD_WIDENING
 from oncodrift.survival.validation import validate
 
 COHORTS = "metabric", "scanb", "chiaretti"
-SCREENED, TIMED, RUNS = 10_000, 20, 200
+RUNS = 200
 RULES = {
     "Default": RiskSettings(),
     "Panel alone": RiskSettings(screen=False),
@@ -44,40 +41,8 @@ RULES = {
 }
 
 
-def show(columns, rows):
-    print(
-        "", *(f"| {' | '.join(map(str, r))} |" for r in [columns, ["---"] * len(columns)]), sep="\n"
-    )
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
-
-
 def patients_of(cohort, panel=()):
     return training_set(cohort, np.array(panel, np.int64), RiskSettings())[1]
-
-
-def screen_speed(cohort):
-    """A cohort with fewer than SCREENED genes repeats them."""
-    patients = patients_of(cohort)
-    values = patients.values[:, np.arange(SCREENED) % len(cohort.genes)]
-    start = time.process_time()
-    screen = screen_genes(values, patients.follow_up)
-    ours = time.process_time() - start
-    table = pd.DataFrame({"time": patients.follow_up.time, "event": patients.follow_up.event})
-
-    def fit(gene, **options):
-        frame = table.assign(gene=values[:, gene].astype(float))
-        return CoxPHFitter().fit(frame, "time", "event", fit_options=options)
-
-    start = time.process_time()
-    for gene in range(TIMED):
-        fit(gene)
-    theirs = (time.process_time() - start) * SCREENED / TIMED
-    converged = [fit(gene, precision=1e-10, r_precision=0).summary for gene in range(TIMED)]
-    found = np.column_stack([screen.coefficient, screen.error, screen.p])[:TIMED]
-    gap = np.abs(found - pd.concat(converged)[["coef", "se(coef)", "p"]].to_numpy()).max()
-    speed = f"{ours:.2f} s", f"{theirs:.0f} s", f"{theirs / ours:.0f}x"
-    return cohort.name, len(values), *speed, f"{gap:.0e}"
 
 
 def replayed(cohort):
@@ -149,13 +114,10 @@ def false_alarms(cohort, steps):
 
 def main(folder, to_shuffle):
     cohorts = [read_cohort(folder / "cohorts" / name) for name in COHORTS]
-    show(
-        ["10,000 genes", "Patients", "oncodrift", "lifelines", "Speed-up", "Largest difference"],
-        map(screen_speed, cohorts[:2]),
-    )
     streams = {cohort.name: (cohort, replayed(cohort)) for cohort in cohorts}
     for design, scored in (("Held-out", on_arrival), ("Cross-validated", in_folds)):
-        show(
+        print_table(
+            "Risk from genes",
             [design, "Rule", "Scored (events)", "Concordance", "Hazard ratio", "Gain"],
             (
                 (name, rule, *figures(scored(*stream, settings)))
@@ -163,7 +125,8 @@ def main(folder, to_shuffle):
                 for rule, settings in RULES.items()
             ),
         )
-    show(
+    print_table(
+        "Shuffled outcomes",
         [f"Significant of {RUNS} shuffles", "Stream", "`survival`", "Paper's, in-sample"],
         (false_alarms(*streams[name]) for name in to_shuffle),
     )

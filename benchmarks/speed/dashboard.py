@@ -1,21 +1,21 @@
 """How long the dashboard takes to load with 500 samples stored, and with 50,000.
 
-    python -m benchmarks.dashboard
-
 The streams are synthetic, and go through the real learner and store. Needs Debian's chromium.
 """
 
 import shutil
-import statistics
-import tempfile
 import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import httpx
+import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.speed.sizes import Bench
+from benchmarks.speed.timing import ratio
+from benchmarks.streams import print_table
 from oncodrift.profiles.synthetic import simulate
 from oncodrift.server.app import make_app
 from oncodrift.server.running import serving
@@ -47,9 +47,9 @@ LOADED = """(selector) => document.querySelector(selector)
     && performance.now()"""
 
 
-def build(state: Path, size: int) -> None:
+def build(state: Path, size: int, seed: int) -> None:
     """A long stream has labels and outcomes for an even share of its samples, to build sooner."""
-    cohort = simulate(size, GENES, drift_at=size * 3 // 5).cohort
+    cohort = simulate(size, GENES, drift_at=size * 3 // 5, seed=seed).cohort
     every, unknown = max(size // LABELS, 1), {"label": None, "time": None, "event": None}
     samples = tuple(
         replace(sample, run=f"run-{n // RUN_SIZE}", **(unknown if n % every else {}))
@@ -75,31 +75,23 @@ def answer(client: httpx.Client, url: str, view: str) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
-def main() -> None:
+def run(bench: Bench) -> None:
     with ExitStack() as stack:
-        folder, urls = Path(stack.enter_context(tempfile.TemporaryDirectory())), []
+        folder, urls = bench.scratch / "dashboard", []
         for size in SIZES:
-            build(folder / str(size), size)
+            build(folder / str(size), size, bench.seed)
             service = stack.enter_context(open_service(folder / str(size)))
             service.summary(60)
             urls.append(stack.enter_context(serving(make_app(service), "127.0.0.1", 0)))
         client = stack.enter_context(httpx.Client(timeout=90, trust_env=False))
         chromium = stack.enter_context(sync_playwright()).chromium
         browser = chromium.launch(executable_path=shutil.which("chromium"))
-        small, large = (f"{size:,}" for size in SIZES)
-        print(
-            f"| View | Page, {small} | Page, {large} | Ratio | Server, {small} | Server, {large} |"
-        )
-        print("|---|---:|---:|---:|---:|---:|")
-        for view in VIEWS:
+
+        def row(view: str) -> list[object]:
             answers = [[answer(client, url, view) for url in urls] for _ in range(REQUESTS)]
             loads = [[load(browser, url, view) for url in urls] for _ in range(LOADS)]
-            few, many = map(statistics.median, zip(*loads, strict=True))
-            server = " | ".join(
-                f"{statistics.median(ms):.0f} ms" for ms in zip(*answers, strict=True)
-            )
-            print(f"| `#{view}` | {few:.0f} ms | {many:.0f} ms | {many / few:.2f} | {server} |")
+            (few, many), server = np.median(loads, axis=0), np.median(answers, axis=0)
+            return [f"`#{view}`", round(few), round(many), ratio(many, few), *map(round, server)]
 
-
-if __name__ == "__main__":
-    main()
+        pages, servers = ([f"{what}, {size:,}" for size in SIZES] for what in ("Page", "Server"))
+        print_table("The dashboard, ms", ["View", *pages, "Ratio", *servers], map(row, VIEWS))

@@ -1,4 +1,4 @@
-# The R side of markers.py: reads the matrices in a folder, writes results there, prints CPU seconds.
+# The R side of statistics.py: reads the matrices in a folder, writes results there, prints CPU seconds.
 suppressMessages({library(sva); library(edgeR); library(limma)})
 setwd(commandArgs(TRUE))
 samples <- read.csv("samples.csv")

@@ -1,44 +1,40 @@
 """The least that any service must do with a request: read it, decode it, and answer."""
 
-import json
 import sys
 
 import msgspec
 
 
-def http(port):
+def http(port: str) -> None:
     import uvicorn
     from fastapi import FastAPI, Request
 
     app = FastAPI()
 
-    @app.post("/{decoder}")
-    async def decode(decoder: str, request: Request):
-        body = await request.body()
-        return {"sample_id": _decoder(decoder, request.headers["content-type"])(body)["sample_id"]}
+    @app.post("/v1/classify")
+    async def decode(request: Request) -> dict[str, str]:
+        return {"sample_id": _sample_id(await request.body(), request.headers["content-type"])}
 
     uvicorn.run(app, host="127.0.0.1", port=int(port), access_log=False)
 
 
-def kafka(address, prefix, decoder):
+def kafka(address: str, prefix: str) -> None:
     from kafka import KafkaConsumer, KafkaProducer
 
     # The scorer's own fetch sizes, which are quicker than the defaults.
     consumer = KafkaConsumer(
-        f"{prefix}.classify", bootstrap_servers=address, group_id=f"{prefix}.{decoder}",
+        f"{prefix}.classify", bootstrap_servers=address, group_id=f"{prefix}.bare",
         auto_offset_reset="earliest", max_partition_fetch_bytes=4 * 2**20,
         fetch_max_bytes=8 * 2**20, metrics_enabled=False,
     )  # fmt: skip
     producer = KafkaProducer(bootstrap_servers=address, linger_ms=20, metrics_enabled=False)
     for record in consumer:
-        name = _decoder(decoder, record.headers[0][1].decode())(record.value)["sample_id"]
-        producer.send(f"{prefix}.classified", json.dumps({"request_id": name}).encode())
+        answer = {"request_id": _sample_id(record.value, record.headers[0][1].decode())}
+        producer.send(f"{prefix}.classified", msgspec.json.encode(answer))
 
 
-def _decoder(name, media):
-    if "msgpack" in media:
-        return msgspec.msgpack.decode
-    return json.loads if name == "json" else msgspec.json.decode
+def _sample_id(body: bytes, media: str) -> str:
+    return (msgspec.msgpack if "msgpack" in media else msgspec.json).decode(body)["sample_id"]
 
 
 if __name__ == "__main__":

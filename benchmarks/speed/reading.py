@@ -1,14 +1,12 @@
 """Time and peak memory of reading a synthetic 60,000 x 2,000 matrix, beside pyarrow's bare read.
 
-    python -m benchmarks.reading
-
 Each read runs in a process of its own, and its time leaves out imports. The bare read gives an
 Arrow table; ours also resolves the ids, merges repeated genes and judges each sample's units.
 """
 
 import subprocess
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +14,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from benchmarks.speed.sizes import Bench
+from benchmarks.speed.timing import figure, ratio
+from benchmarks.streams import print_table
 from oncodrift.profiles.genes import Kind, known
 
 GENES, SAMPLES = 60_000, 2_000
@@ -42,13 +43,13 @@ BARE = {
 }
 
 
-def write_files(folder: Path) -> dict[str, Path]:
+def write_files(folder: Path, seed: int) -> dict[str, Path]:
     """Counts under versioned Ensembl ids, some unknown and some repeated, as in GENCODE."""
     ids = [f"{given}.7" for given in known(Kind.ENSEMBL)]
     ids += [f"{given}_PAR_Y" for given in ids[:44]]
     ids += [f"ENSG9{number:010}.1" for number in range(GENES - len(ids))]
     samples = [f"S{number}" for number in range(SAMPLES)]
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     counts = random.standard_exponential((SAMPLES, GENES), np.float32)
     counts *= random.lognormal(3, 2.5, GENES).astype(np.float32)
     np.floor(counts, out=counts)
@@ -76,18 +77,15 @@ def measure(read: str, path: Path) -> tuple[float, float]:
     return min(runs)
 
 
-def main() -> None:
-    print("| File | Bare read | pyarrow | oncodrift | Ratio | Peak memory / float32 values |")
-    print("|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, path in write_files(Path(folder)).items():
+def run(bench: Bench) -> None:
+    def rows() -> Iterator[list[object]]:
+        for name, path in write_files(bench.scratch, bench.seed).items():
             ours, peak = measure(OURS, path)
-            memory = peak / (4 * GENES * SAMPLES)
-            for call, read in BARE[path.suffix].items():
-                bare, _ = measure(read, path)
-                times = f"{bare:.2f} s | {ours:.2f} s | {ours / bare:.2f}"
-                print(f"| {name} | `{call}` | {times} | {memory:.1f} |", flush=True)
+            bare, call = min(
+                (measure(read, path)[0], call) for call, read in BARE[path.suffix].items()
+            )
+            memory = ratio(peak, 4 * GENES * SAMPLES)
+            yield [name, figure(ours), memory, f"`{call}`", figure(bare), ratio(ours, bare)]
 
-
-if __name__ == "__main__":
-    main()
+    columns = ["File", "s", "Memory", "Peer", "Peer, s", "Times the peer's"]
+    print_table("Reading", columns, rows())

@@ -1,0 +1,60 @@
+"""One stream through each way in: how long it takes, and whether the calls are the same."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from benchmarks.speed.sizes import Bench
+from benchmarks.speed.timing import command, figure, peak_of, seconds
+from benchmarks.streams import print_table
+from tests import streams
+from tests.services import Broker, Server, read_topic, wait_for
+
+DELAY = "--label-delay", 10
+COMPARED = "sample_id", "top", "confidence", "status", "risk", "model_version"
+
+
+def facts(call: dict[str, Any]) -> list[str]:
+    return ["" if call[name] is None else str(call[name]) for name in COMPARED]
+
+
+def publish(cohort: Path, server: Server, samples: int, *options: object) -> None:
+    """Until the service has taken the last message."""
+    command("publish", cohort, *DELAY, *options)
+    wait_for(
+        lambda: (now := server.status())["samples"] == samples and not now["lag"], patience=900
+    )
+
+
+def rows(cohort: Path, broker: Broker, folder: Path) -> Iterator[list[object]]:
+    name = cohort.name
+    spent, peak = command("replay", cohort, *DELAY, "--out", folder, "--state", folder / "state")
+    replayed = streams.table((folder / "predictions.csv").read_text())
+    yield [name, "`replay --state`", figure(spent), peak, ""]
+    for channel in ("HTTP", "Kafka"):
+        for form, flags in (("JSON", []), ("compact", ["--binary"])):
+            prefix = f"{channel}-{form}-{len(replayed)}"
+            kafka = broker.options(prefix) if channel == "Kafka" else ()
+            with Server(folder / "log", "--state", folder / prefix, *kafka) as server:
+                to = [*(kafka or ("--url", server.url)), *flags]
+                server.ready()
+                spent = seconds(lambda to=to: publish(cohort, server, len(replayed), *to))
+                if kafka:
+                    calls = read_topic(broker.cluster(prefix), "calls", len(replayed))
+                else:
+                    routes = (f"/v1/samples/{row['sample_id']}" for row in replayed)
+                    calls = [server.http.get(route).json() for route in routes]
+                peak = peak_of(server.process.pid)
+            same = sum(facts(a) == facts(b) for a, b in zip(calls, replayed, strict=True))
+            yield [name, f"{channel}, {form}", figure(spent), peak, f"{same:,} of {len(calls):,}"]
+
+
+def run(bench: Bench) -> None:
+    cohorts = [bench.shared / "cohorts" / "metabric"]
+    if "paper" in bench.sizes:
+        cohorts += [path for _, path in replace(bench, sizes=("paper",)).folders()]
+    with Broker(bench.scratch) as broker:
+        broker.ready()
+        found = (r for c in cohorts for r in rows(c, broker, bench.scratch / f"through {c.name}"))
+        print_table("One stream", ["Cohort", "Through", "s", "MB", "Calls as replayed"], found)

@@ -1,0 +1,46 @@
+"""RanBALL as published, beside the same ensemble from scikit-learn's parts."""
+
+from collections.abc import Iterator
+
+from sklearn.pipeline import Pipeline
+from sklearn.svm import LinearSVC
+
+from benchmarks.speed.sizes import Bench
+from benchmarks.speed.timing import Cost, cost, figure, ratio, seconds
+from benchmarks.stock import MEMBERS, stock_member, svc
+from benchmarks.streams import Stream, print_table
+from oncodrift.ensemble.projections import sparse_projection
+from oncodrift.ensemble.ranball import RanBALL
+
+PAPER = 1743, 21_635, 20
+MOST_TIMED, BATCH = 3500, 500
+
+
+def compare(size: str, stream: Stream) -> Iterator[list[object]]:
+    """One member of each peer is timed. Fitting it on fewer samples and scaling flatters it."""
+    values, codes, ours, member = stream.values, stream.codes, RanBALL(), stock_member(svc())
+
+    def fit() -> None:
+        sparse_projection.cache_clear()
+        ours.fit(values, codes)
+
+    def fit_peer(peer: Pipeline) -> float:
+        spent = seconds(lambda: peer.fit(values[:MOST_TIMED], codes[:MOST_TIMED]))
+        return spent * max(len(values) / MOST_TIMED, 1)
+
+    def row(job: str, mine: Cost, peer: str, each: float) -> list[object]:
+        theirs = figure(MEMBERS * each), ratio(MEMBERS * each, mine.seconds)
+        return [size, job, figure(mine.seconds), mine.megabytes, f"`{peer}`", *theirs]
+
+    fitting = cost(fit)
+    yield row("Fit", fitting, "SVC", fit_peer(member))
+    yield row("Fit", fitting, "LinearSVC", fit_peer(stock_member(LinearSVC())))
+    for job, batch, repeats in (("One sample", values[:1], 50), ("Batch", values[:BATCH], 5)):
+        mine = cost(lambda batch=batch: ours.predict_proba(batch), repeats)
+        yield row(job, mine, "SVC", seconds(lambda b=batch: member.predict_proba(b), repeats))
+
+
+def run(bench: Bench) -> None:
+    cohorts = bench.cohorts(*PAPER)
+    rows = (row for size, cohort in cohorts for row in compare(size, Stream.of(cohort)))
+    print_table("RanBALL", ["Cohort", "Job", "s", "MB", "30 members", "Peer, s", "Faster"], rows)

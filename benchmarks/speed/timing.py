@@ -1,0 +1,71 @@
+"""Seconds and peak memory, of a call or of a process, and how they are printed."""
+
+import subprocess
+import sys
+import time
+import timeit
+import tracemalloc
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+# A child of the benchmark would count the benchmark's memory in its peak. One of this does not.
+LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: int
+
+
+def seconds(job: Callable[[], object], repeats: int = 1) -> float:
+    return min(timeit.repeat(job, number=1, repeat=repeats))
+
+
+def processor_time(job: Callable[[], object]) -> tuple[object, float]:
+    """The result, and the processor seconds that it took."""
+    began = time.process_time()
+    return job(), time.process_time() - began
+
+
+def cost(job: Callable[[], object], repeats: int = 1) -> Cost:
+    """The memory is what the call allocates, in a run of its own."""
+    spent = seconds(job, repeats)
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return Cost(spent, -(-peak // 2**20))
+
+
+def process(*words: object) -> Cost:
+    """Of a whole Python process."""
+    line = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, words)]
+    done = subprocess.run(line, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    spent, peak = done.stdout.split()
+    return Cost(float(spent), int(peak))
+
+
+def command(*words: object) -> Cost:
+    return process("-m", "oncodrift", *words)
+
+
+def peak_of(pid: int) -> int:
+    """The megabytes that a running process has held at most."""
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
+
+
+def figure(value: float) -> str:
+    """Three significant digits, or all those before the point."""
+    return f"{value:,.0f}" if value >= 99.5 else f"{value:#.3g}"
+
+
+def ratio(over: float, under: float) -> str:
+    return f"{figure(over / under)}x"

@@ -99,20 +99,20 @@ class Learning(Struct, kw_only=True, eq=False):
             self.refit()
         return due
 
-    def watch_accuracy(self, hit: bool) -> bool:
-        """Say whether accuracy has dropped."""
+    def watch_accuracy(self, hit: bool, *, frozen: bool) -> bool:
+        """Say whether accuracy has dropped. While ``frozen``, the memory lacks the calls since."""
         if self.reference or not (drop := self.accuracy.update(hit)):
             return False
         facts: dict[str, Any] = {"before": drop.before, "after": drop.after}
         facts |= {"size": drop.before - drop.after, "samples": drop.samples}
         rows = self.memory.rows[-drop.samples - COMPARED_WINDOWS * self.window :]
-        if len(rows) > drop.samples:
+        if len(rows) > drop.samples and not frozen:
             sides = rows[: -drop.samples], rows[-drop.samples :]
             before, after = (Centroids.fit(self.features(side), codes_of(side)) for side in sides)
             facts |= evidence.relevance_change(before, after, self.genes, self.classes)
             facts["since"] = min(row.position for row in sides[1])
         self.report("accuracy_drop", facts)
-        self._note_change(drop.samples)
+        self._note_change(0 if frozen else drop.samples)
         return True
 
     def refit(self) -> None:
@@ -156,7 +156,7 @@ class Learning(Struct, kw_only=True, eq=False):
         return drift is not None
 
     def _note_change(self, labels: int) -> None:
-        """The relation of genes to subtypes changed this many labels ago."""
+        """The relation of genes to subtypes changed this many learned labels ago."""
         self.schedule.restart(labels)
         self.calibrator = Calibrator(surplus=self.calibrator.surplus)
         if self.settings.forgetting:

@@ -183,6 +183,16 @@ def test_a_frozen_engine_scores_labels_and_keeps_its_model():
     assert summarise(engine).metrics.labels == len(LABELS)
 
 
+def test_a_drop_while_frozen_outdates_all_that_was_learned():
+    genes, values, labels = stream(400, drift_at=200)
+    feed(engine := start(genes), values[:200], labels[:200])
+    engine.frozen = True
+    feed(engine, values[200:], labels[200:])
+    drop = next(event for event in engine.take_events() if event.kind == "accuracy_drop")
+    assert "genes" not in drop.evidence  # The memory holds nothing from after the drop.
+    assert engine.learning.memory.outdated == engine.learning.memory.labels == 200
+
+
 def test_a_higher_level_calls_fewer_samples():
     genes, values, labels = stream(400, 24)
     shares = []

@@ -1,24 +1,24 @@
 """The FDD-ES engine: call each profile, then learn from its label."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from oncodrift.engine.knowledge import SELF_NORMALISING
 from oncodrift.engine.learning import Learning
 from oncodrift.engine.memory import Row
 from oncodrift.engine.model import Model, Verdict
+from oncodrift.engine.publishing import publish
 from oncodrift.engine.reader import NOISE, Reader, Reading, latest_for
 from oncodrift.engine.records import Event, Record
 from oncodrift.engine.segments import RECENT, Segment
 from oncodrift.engine.settings import Settings
-from oncodrift.ensemble.priors import Usage, by_class
+from oncodrift.ensemble.priors import Usage
 from oncodrift.errors import InputError
-from oncodrift.evaluation.progressive import Guesses, Validation, log_loss
-from oncodrift.evaluation.tally import ENGINE, NO_CALL, Scored
+from oncodrift.evaluation.progressive import Guesses, Validation
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.labels import clean_label, label_key
 from oncodrift.profiles.profile import Profile
@@ -75,6 +75,11 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
     def settings(self) -> Settings:
         return self.learning.settings
 
+    @cached_property
+    def _just_called(self) -> tuple[Profile, Model, tuple[Reading, Verdict]] | None:
+        """Set by each call. As a field it would be stored."""
+        return None
+
     def check_source(self, source: str) -> None:
         if source not in self.sources and len(self.sources) >= MAX_SOURCES:
             raise InputError(f"the source {source!r} is past the limit of {MAX_SOURCES} sources")
@@ -109,7 +114,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         if not learning.reference:
             self.validation.note_call(verdict.call.status, verdict.call.confidence)
             self.validation.trace(learning.position, learning.during_alarm)
-        self.__dict__["_just_called"] = (profile, model, reading, verdict)
+        self._just_called = profile, model, (reading, verdict)
         usable = self._follow_source(profile, reading)
         return Record(
             position=learning.position, call=verdict.call, usable=usable, guesses=guesses,
@@ -125,7 +130,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         if profile.source not in self.usage:
             learning.pool.note_source(profile.source)
         if not record.reference:
-            self.validation.add(_scored(profile, record, name))
+            self.validation.add(record.scored(profile.source, name))
         self.label_counts[name] = self.label_counts.get(name, 0) + 1
         self.last_label = name
         segment = learning.segments.at(profile, record.position)
@@ -135,8 +140,9 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             self._learn(profile, record, segment, code)
         if record.call.status == "called":
             learning.calibrator.note_called(record.call.top == name, self.settings.level)
-        dropped = record.call.top is not None and learning.watch_accuracy(record.call.top == name)
-        if dropped and not self.frozen:
+        if record.call.top is None:
+            return
+        if learning.watch_accuracy(record.call.top == name, frozen=self.frozen) and not self.frozen:
             learning.refit()
             self._publish()
 
@@ -144,8 +150,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         """Correct or withdraw a label, in the metrics now and in the next refit."""
         was, name = self.check_label(old) or old, self.check_label(new)
         if not record.reference:
-            right = _scored(profile, record, name) if name else None
-            self.validation.correct(_scored(profile, record, was), right)
+            right = record.scored(profile.source, name) if name else None
+            self.validation.correct(record.scored(profile.source, was), right)
         self.label_counts[was] -= 1
         row = self.learning.memory.find(record.position)
         if name:
@@ -226,11 +232,10 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
     def _judge_again(self, profile: Profile, segment: Segment) -> tuple[Reading, Verdict]:
         """By the latest model. A label that comes with its profile finds that already done."""
-        called, by, reading, verdict = self.__dict__.get("_just_called", (None,) * 4)
-        if called is not profile or by is not self.latest:
-            reading = self.latest.reader.read(profile, self._correction(profile, segment))
-            verdict = self.latest.judge(profile, reading)
-        return reading, verdict
+        if (last := self._just_called) and last[0] is profile and last[1] is self.latest:
+            return last[2]
+        reading = self.latest.reader.read(profile, self._correction(profile, segment))
+        return reading, self.latest.judge(profile, reading)
 
     def _learn(self, profile: Profile, record: Record, segment: Segment, code: int) -> None:
         learning = self.learning
@@ -258,46 +263,6 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         return len(self.latest.voters) > 1 or self.learning.pool.has_a_say(self.settings)
 
     def _publish(self) -> None:
-        if self.frozen:
-            return
-        learning, settings = self.learning, self.settings
-        classes = len(learning.classes)
-        sources = learning.segments.sources(labelled_only=settings.kb in SELF_NORMALISING)
-        calibrated = not settings.as_published
-        labels = sum((by_class(u.labels, classes) for u in self.usage.values()), np.zeros(classes))
-        anchor = [s for s in learning.segments.all if s.number == learning.segments.anchor]
-        self.latest = Model(
-            version=self.latest.version + 1,
-            genes=learning.genes,
-            classes=tuple(learning.classes),
-            units=anchor[0].units if anchor else None,
-            reader=replace(learning.reader, sources=sources),
-            voters=learning.pool.voters(learning.knowledge, classes, settings),
-            usage=dict(self.usage),
-            labels=np.maximum(labels, 1).astype(np.int64) if calibrated else None,
-            powers=learning.calibrator.powers(classes) if calibrated and classes else None,
-            level=settings.level,
-            threshold=learning.calibrator.threshold(settings.level),
-            least_fit=learning.calibrator.least_fit(),
-            risk=self.risk.model,
-        )
-
-
-def _scored(profile: Profile, record: Record, label: str) -> Scored:
-    call, guesses = record.call, record.guesses
-    tops = {
-        ENGINE: call.top,
-        "knowledge_base": guesses.knowledge_base,
-        "majority_class": guesses.majority_class,
-        "previous_label": guesses.previous_label,
-    }
-    return Scored(
-        position=record.position,
-        source=profile.source,
-        label=label,
-        tops={who: top or NO_CALL for who, top in tops.items()},
-        called=call.status == "called",
-        confidence=call.confidence,
-        loss=log_loss(call.probabilities, label),
-        during_alarm=guesses.during_alarm,
-    )
+        if not self.frozen:
+            version = self.latest.version + 1
+            self.latest = publish(version, self.learning, self.usage, self.risk.model)

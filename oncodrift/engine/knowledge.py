@@ -12,6 +12,7 @@ from oncodrift.engine.model import Voter
 from oncodrift.engine.reader import Reader
 from oncodrift.engine.segments import SETTLED, Segments
 from oncodrift.engine.settings import Settings
+from oncodrift.ensemble.median_ratio import without_gaps
 from oncodrift.ensemble.models import make_estimator
 from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.cohort import Sample
@@ -37,7 +38,10 @@ def refit(
     for segment in used:
         segments.match(segment, last, ranks=ranks)
     features = features_of(rows, segments.corrections(), np.full(len(known), np.nan, np.float32))
-    measured = _fill_missing(features, known)
+    measured = ~np.isnan(features)
+    gaps = np.flatnonzero(~measured.all(axis=0))
+    known[gaps] &= measured[:, gaps].any(axis=0)
+    features[:, gaps] = without_gaps(features[:, gaps])
     earlier = sum(row.order <= memory.outdated for row in rows)
     if 0 < earlier < len(rows):
         forget_changed_genes(features, codes, earlier)
@@ -61,17 +65,6 @@ def refit(
 def _usual_ranks(frame: Frame, segments: Segments) -> Ints:
     usual = segments.corrections()[segments.anchor or 0].undo(frame.centre)
     return np.argsort(np.argsort(usual, kind="stable"))
-
-
-def _fill_missing(features: Values, known: Mask) -> Mask:
-    """Give a gene that was not measured its mean, which favours no class. Return what was."""
-    measured = ~np.isnan(features)
-    gaps = np.flatnonzero(~measured.all(axis=0))
-    counts = measured[:, gaps].sum(axis=0)
-    known[gaps] &= counts > 0
-    means = np.nansum(features[:, gaps], axis=0) / np.maximum(counts, 1)
-    features[:, gaps] = np.where(measured[:, gaps], features[:, gaps], means)
-    return measured
 
 
 def _distances(frame: Frame, features: Values, measured: Mask) -> tuple[float, float]:

@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from oncodrift.evaluation.progressive import Guesses
+from oncodrift.evaluation.progressive import Guesses, log_loss
+from oncodrift.evaluation.tally import ENGINE, NO_CALL, Scored
 from oncodrift.survival.model import Risk
 
 Status = Literal["called", "ambiguous", "unclassified", "untrained"]
@@ -47,6 +48,25 @@ class Record(Struct, frozen=True, kw_only=True):
     risk: Risk
     distance: float | None = None
     """From the nearest subtype, as a multiple of the usual distance."""
+
+    def scored(self, source: str, label: str) -> Scored:
+        call, guesses = self.call, self.guesses
+        tops = {
+            ENGINE: call.top,
+            "knowledge_base": guesses.knowledge_base,
+            "majority_class": guesses.majority_class,
+            "previous_label": guesses.previous_label,
+        }
+        return Scored(
+            position=self.position,
+            source=source,
+            label=label,
+            tops={who: top or NO_CALL for who, top in tops.items()},
+            called=call.status == "called",
+            confidence=call.confidence,
+            loss=log_loss(call.probabilities, label),
+            during_alarm=guesses.during_alarm,
+        )
 
 
 class Event(Struct, frozen=True, kw_only=True):

@@ -29,6 +29,8 @@ class Plan:
     absent: Ints
     repeats: Ints
     repeated_genes: Ints
+    in_order: bool
+    """The columns are just the genes."""
 
     @classmethod
     def of(cls, targets: Ints, size: int) -> "Plan":
@@ -39,7 +41,9 @@ class Plan:
         repeats = used[first[targets[used]] != used]
         absent = np.flatnonzero(first == len(targets))
         first[absent] = 0
-        return cls(first, absent, repeats, targets[repeats])
+        return cls(
+            first, absent, repeats, targets[repeats], np.array_equal(targets, np.arange(size))
+        )
 
     def apply(self, values: Values) -> Values:
         aligned = values.take(self.first, axis=-1, mode="clip")
@@ -65,14 +69,18 @@ class GeneIndex:
     def __len__(self) -> int:
         return len(self.genes)
 
-    def align(self, ids: Iterable[str], values: ArrayLike) -> Values:
-        """One profile, or samples by ids, as a new array with NaN for the genes not given."""
+    def align(self, ids: Iterable[str], values: ArrayLike, *, copy: bool = True) -> Values:
+        """One profile, or samples by ids, with NaN for the genes not given.
+
+        Without ``copy``, values that are in order already come back as they are.
+        """
         ids = tuple(ids)
         with np.errstate(over="ignore"):
             given = np.atleast_1d(np.asarray(values, dtype=np.float32))
         if given.shape[-1] != len(ids):
             raise InputError(f"there are {given.shape[-1]} values for {len(ids)} gene ids")
-        return self._plan(ids).apply(given)
+        plan = self._plan(ids)
+        return given if plan.in_order and not copy else plan.apply(given)
 
     def locate(self, ids: Sequence[str]) -> Ints:
         """The position of each id's gene in this list, or -1."""

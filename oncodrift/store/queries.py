@@ -11,7 +11,16 @@ import msgspec
 import numpy as np
 
 from oncodrift.arrays import Values
-from oncodrift.store.entries import Counts, Entry, Held, Logged, Rejection, StoredEvent, Version
+from oncodrift.store.entries import (
+    Arrived,
+    Counts,
+    Entry,
+    Held,
+    Logged,
+    Rejection,
+    StoredEvent,
+    Version,
+)
 from oncodrift.store.folder import Folder
 from oncodrift.store.packing import Damaged
 from oncodrift.store.schema import FILTERS
@@ -40,6 +49,15 @@ class Queries:
         tests = "".join(f" AND {name} IS ?" for name in names)
         where = f"samples WHERE seq < ?{tests} ORDER BY seq DESC LIMIT ?"
         return self._bodies(Held, where, before or LAST, *(filters[n] for n in names), limit)
+
+    def arrivals(self) -> Iterator[tuple[Held, Arrived]]:
+        """Every sample that has its profile, the latest first."""
+        before = None
+        while page := self.samples(before=before, limit=1000):
+            for held in page:
+                if held.profile:
+                    before = held.profile.seq
+                    yield held, held.profile
 
     def run_span(self, source: str, run: str) -> tuple[Held, Held]:
         """The first and the last sample of a run that ``counts`` has listed."""

@@ -1,5 +1,6 @@
 """A state's labelled samples, read back as a cohort."""
 
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,6 @@ from oncodrift.store.folder import Folder
 from oncodrift.store.queries import reading
 
 MOST_SAMPLES = 10_000
-_PAGE = 1000
 
 
 def labelled_cohort(path: Path, genes: tuple[str, ...]) -> tuple[Cohort, Ints]:
@@ -21,24 +21,16 @@ def labelled_cohort(path: Path, genes: tuple[str, ...]) -> tuple[Cohort, Ints]:
 
     The labels are those that stand now. A service may hold the folder meanwhile.
     """
-    found: list[tuple[int, int, Sample]] = []
     with reading(Folder.existing(path)) as journal:
-        before = None
-        while len(found) <= MOST_SAMPLES and (page := journal.samples(before=before, limit=_PAGE)):
-            for held in page:
-                if profile := held.profile:
-                    before = profile.seq
-                    if held.label is not None:
-                        sample = Sample(held.sample_id, label=held.label, **asdict(profile.details))
-                        found.append((profile.seq, profile.record.position, sample))
+        labelled = (pair for pair in journal.arrivals() if pair[0].label is not None)
+        found = list(islice(labelled, MOST_SAMPLES))[::-1]
         if not found:
             raise InputError(f"{path} holds no labelled sample")
-        seqs, positions, samples = zip(*reversed(found[:MOST_SAMPLES]), strict=True)
-        values = np.empty((len(seqs), len(genes)), np.float32)
-        for row, seq in enumerate(seqs):
-            values[row] = journal.values(seq)
-    notes = (f"Only the latest {MOST_SAMPLES:,} labelled samples are used.",) * (
-        len(found) > MOST_SAMPLES
-    )
+        values = np.empty((len(found), len(genes)), np.float32)
+        for row, (_, profile) in enumerate(found):
+            values[row] = journal.values(profile.seq)
+        more = next(labelled, None)
+    samples = tuple(Sample(h.sample_id, label=h.label, **asdict(p.details)) for h, p in found)
+    notes = (f"Only the latest {MOST_SAMPLES:,} labelled samples are used.",) if more else ()
     cohort = Cohort(path.resolve().name, genes, samples, values, notes=notes)
-    return unify_labels([cohort])[0], np.array(positions)
+    return unify_labels([cohort])[0], np.array([p.record.position for _, p in found])

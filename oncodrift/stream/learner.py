@@ -83,7 +83,7 @@ class Learner:
         genes = engine.learning.genes or self._first_genes(arrival)
         if self._index.genes is not genes:
             self._index = GeneIndex(genes)
-        values = arrival.values if arrival.ids is genes else self._align(arrival)
+        values = self._index.align(arrival.ids, arrival.values, copy=False)
         held = self.journal.sample(arrival.sample_id) or Held(arrival.sample_id)
         if (known := held.profile) and not (
             replace(known.details, units=details.units) == details
@@ -102,10 +102,6 @@ class Learner:
     def reject(self, rejection: Rejection) -> None:
         self.journal.add_rejection(rejection)
         self._post("rejected", rejection.sample_id, rejection)
-
-    def _align(self, arrival: Arrival) -> Values:
-        same = arrival.ids == self._index.genes
-        return arrival.values if same else self._index.align(arrival.ids, arrival.values)
 
     def _first_genes(self, arrival: Arrival) -> tuple[str, ...]:
         if len(genes := resolve(arrival.ids)) < 2:

@@ -45,7 +45,7 @@ class Scorer:
         named = arrival.sample_id or None, arrival.details.source, arrival.label
         if not model.genes:
             return answer_with(NO_MODEL, *named)
-        profile = profile_of(arrival.details, index.align(arrival.ids, arrival.values))
+        profile = profile_of(arrival.details, index.align(arrival.ids, arrival.values, copy=False))
         answer = answer_with(model.classify(profile), *named)
         return replace(answer, drivers=model.drivers(profile, drivers)) if drivers else answer
 

@@ -44,13 +44,9 @@ def check_stored(path: Path, model: Model, cohort: Cohort, settings: RiskSetting
 def _with_outcomes(path: Path) -> tuple[set[str], set[str], set[int]]:
     ids, patients, profiles = set(), set(), set()
     with reading(Folder.existing(path)) as journal:
-        before = None
-        while page := journal.samples(before=before, limit=1000):
-            for held in page:
-                if profile := held.profile:
-                    before = profile.seq
-                if profile and held.outcome:
-                    ids.add(held.sample_id)
-                    patients.add(profile.details.patient_id or "")
-                    profiles.add(hash(journal.values(profile.seq).tobytes()))
+        for held, profile in journal.arrivals():
+            if held.outcome:
+                ids.add(held.sample_id)
+                patients.add(profile.details.patient_id or "")
+                profiles.add(hash(journal.values(profile.seq).tobytes()))
     return ids, patients, profiles

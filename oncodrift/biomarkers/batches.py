@@ -1,10 +1,9 @@
-"""Whether batches differ, and whether that can be told apart from the classes."""
+"""Whether batches differ, in single genes and in the principal components."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
-from scipy.sparse import csgraph
 from sklearn.utils.extmath import randomized_svd
 
 from oncodrift.arrays import Floats, Ints, Values
@@ -58,45 +57,3 @@ def principal_components(values: Values, count: int) -> tuple[Floats, Floats]:
     centred = values - values.mean(axis=0)
     left, sizes, _ = randomized_svd(centred, min(count, *centred.shape), random_state=0)
     return (left * sizes).astype(np.float64), ratio(sizes**2.0, np.sum(centred**2, dtype=float))
-
-
-@dataclass(frozen=True, slots=True)
-class Confounding:
-    """``counts`` is classes by batches, and ``strength`` is Cramér's V of that table.
-
-    ``total`` means that some difference between classes is also a difference between batches, with
-    no sample to tell the two apart.
-    """
-
-    counts: Ints
-    strength: float
-    p: float
-    total: bool
-
-    @property
-    def partial(self) -> bool:
-        return self.strength >= 0.3 and self.p < 0.05
-
-
-def confounding(codes: Ints, batches: Ints) -> Confounding:
-    counts = stats.contingency.crosstab(codes, batches).count
-    design = factor_design(codes, batches)
-    return Confounding(
-        counts,
-        stats.contingency.association(counts),
-        float(stats.chi2_contingency(counts).pvalue),
-        design.rank < design.matrix.shape[1],
-    )
-
-
-def separable_batches(codes: Ints, batches: Ints) -> Ints:
-    """The batches, with those merged whose difference cannot be told from one between classes.
-
-    Shared classes link batches into groups. Offsets inside a group can be estimated and offsets
-    between groups cannot, so each group's largest batch takes the same code.
-    """
-    counts = stats.contingency.crosstab(codes, batches).count
-    groups = csgraph.connected_components(counts.T @ counts)[1]
-    by_size = np.argsort(-counts.sum(axis=0), kind="stable")
-    anchors = by_size[np.unique(groups[by_size], return_index=True)[1]]
-    return np.unique(np.where(np.isin(batches, anchors), -1, batches), return_inverse=True)[1]

@@ -3,8 +3,9 @@
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Values
+from oncodrift.biomarkers.blocks import blocks
 from oncodrift.biomarkers.linear import factor_design, fit_cells
-from oncodrift.biomarkers.moments import blocks, class_moments
+from oncodrift.biomarkers.moments import class_moments
 
 _TOLERANCE = 1e-6
 

@@ -1,7 +1,6 @@
 """Over-representation of gene sets in a list of markers, by Fisher's exact test."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,22 +12,6 @@ from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.wording import some
 
 SET_SIZES = (5, 500)
-
-
-def read_gmt(path: Path) -> dict[str, list[str]]:
-    """A set to a line: its name, a description and its genes, with tabs between them."""
-    try:
-        lines = path.read_text("utf-8-sig").splitlines()
-    except UnicodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save the GMT file as that") from error
-    sets: dict[str, list[str]] = {}
-    for line in lines:
-        name, *cells = (cell.strip().strip('"') for cell in line.split("\t"))
-        if genes := [gene for gene in cells[1:] if gene]:
-            sets.setdefault(name, []).extend(genes)
-    if not sets:
-        raise InputError(f"{path} has no line with a name, a description and genes between tabs")
-    return sets
 
 
 class Enriched(NamedTuple):

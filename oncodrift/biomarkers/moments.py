@@ -1,19 +1,11 @@
 """Each gene's mean and variance in each class, from which the parametric tests follow."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Values
-
-_BLOCK_CELLS = 1 << 17
-
-
-def blocks(count: int, width: int) -> Iterator[slice]:
-    """Slices of ``count`` items, each ``width`` numbers wide, small enough to stay in the cache."""
-    step = max(1, _BLOCK_CELLS // max(1, width))
-    return (slice(start, start + step) for start in range(0, count, step))
+from oncodrift.biomarkers.blocks import blocks
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,21 +62,3 @@ def class_moments(values: Values | Floats, codes: Ints) -> ClassMoments:
 def ratio(effect: Floats, error: Floats) -> Floats:
     """A test statistic that stays finite, and is zero for a constant gene."""
     return effect / np.maximum(error, 1e-12)
-
-
-def welch(
-    difference: Floats, errors: tuple[Floats, Floats], sizes: tuple[Ints, Ints]
-) -> tuple[Floats, Floats]:
-    """Welch's t and its degrees of freedom, from two means' squared standard errors."""
-    total = errors[0] + errors[1]
-    share = errors[0] / np.maximum(total, 1e-300)
-    own, other = (np.maximum(size - 1, 1) for size in sizes)
-    return ratio(difference, np.sqrt(total)), 1 / (share**2 / own + (1 - share) ** 2 / other)
-
-
-def normal_score(t: Floats, df: Floats | float) -> Floats:
-    """The normal quantile of the t distribution's CDF, by Wallace's (1959) formula.
-
-    It is within 0.3% at 20 degrees of freedom, and holds where the CDF itself rounds to one.
-    """
-    return np.copysign((8 * df + 1) / (8 * df + 3) * np.sqrt(df * np.log1p(t**2 / df)), t)

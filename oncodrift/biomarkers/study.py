@@ -6,15 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
-from oncodrift.biomarkers.batches import (
-    BatchCheck,
-    Confounding,
-    check_batches,
-    confounding,
-    separable_batches,
-    two_way_anova,
-)
+from oncodrift.biomarkers.batches import BatchCheck, check_batches, two_way_anova
 from oncodrift.biomarkers.combat import combat
+from oncodrift.biomarkers.confounding import Confounding, confounding, separable_batches
 from oncodrift.biomarkers.differential import Differential, differential_expression
 from oncodrift.biomarkers.enhanced import ClassTests, compare_classes
 from oncodrift.biomarkers.enrichment import Enriched, GeneSets

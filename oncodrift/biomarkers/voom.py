@@ -3,8 +3,9 @@
 import numpy as np
 
 from oncodrift.arrays import Floats, Values
+from oncodrift.biomarkers.blocks import blocks
 from oncodrift.biomarkers.linear import Design, fit_cells
-from oncodrift.biomarkers.moments import blocks, class_moments
+from oncodrift.biomarkers.moments import class_moments
 
 _SPAN = 0.5
 _ROBUST_PASSES = 3

@@ -7,10 +7,11 @@ from scipy import stats
 from sklearn.utils import check_scalar
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.moments import ClassMoments, class_moments, normal_score, welch
+from oncodrift.biomarkers.moments import ClassMoments, class_moments
 from oncodrift.biomarkers.omnibus import anova
 from oncodrift.biomarkers.pruning import prune_correlated
 from oncodrift.biomarkers.scale import row_quantiles
+from oncodrift.biomarkers.welch import normal_score, welch
 from oncodrift.ensemble.batches import adjust_batches, stable_genes
 from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.centroid_predictor import (

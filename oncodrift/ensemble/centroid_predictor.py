@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.moments import normal_score
+from oncodrift.biomarkers.welch import normal_score
 from oncodrift.ensemble.median_ratio import MedianRatio
 from oncodrift.ensemble.predictor import Predictor, softmax
 

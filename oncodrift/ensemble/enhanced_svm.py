@@ -6,9 +6,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from oncodrift.arrays import Ints, Values
-from oncodrift.biomarkers.moments import class_moments, normal_score, welch
+from oncodrift.biomarkers.moments import class_moments
 from oncodrift.biomarkers.pruning import prune_correlated
 from oncodrift.biomarkers.tails import all_pairs_tail
+from oncodrift.biomarkers.welch import normal_score, welch
 from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.enhanced_svm_predictor import EnhancedSVMPredictor
 from oncodrift.ensemble.estimator import ProfileClassifier, inner_folds

@@ -3,24 +3,16 @@
 Repeats of a cross-validation are averaged. They see the same patients, so they narrow no interval.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from msgspec import Struct
 from scipy import sparse, stats
 
 from oncodrift.arrays import Floats, Ints, Mask
-from oncodrift.biomarkers.proportions import wilson_interval
+from oncodrift.biomarkers.intervals import Estimate, wilson_interval
 from oncodrift.evaluation.metrics import confusion_metrics
 
 _DRAWS = 1000
 CLASS_MEASURES = ("ppv", "npv", "sensitivity", "specificity", "auc")
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 class Scores(Struct, frozen=True):

@@ -11,7 +11,7 @@ from oncodrift.ensemble.predictor import softmax
 from oncodrift.ensemble.projections import in_blocks, project, sparse_projection
 from oncodrift.ensemble.ranball_fit import Design, fit_ranball
 from oncodrift.errors import InputError
-from oncodrift.evaluation.crossvalidation import Trial
+from oncodrift.evaluation.trial import Trial
 from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.ranks import normal_scores
 
@@ -110,7 +110,7 @@ def _spread(chances: Floats, codes: Ints, width: int, members: int, seed: int) -
 
 def run_studies(trial: Trial, seed: int, progress: Callable[[], object] = lambda: None) -> Studies:
     """On all genes, as published. Ensembles of each size are drawn from one pool of members."""
-    widths, scored = study_dimensions(trial), trial.tested & (trial.codes >= 0)
+    widths, scored = study_dimensions(trial), trial.scored
     scores = np.array(list(map(normal_scores, trial.values)))
     main = max(width for width in widths if width <= _PUBLISHED.dimensions)
     by_dimensions, by_members = [], []

@@ -1,17 +1,20 @@
 """The report of an evaluation: models side by side, each in detail, and RanBALL's studies."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
+from msgspec.structs import astuple
 
-from oncodrift.evaluation.crossvalidation import Trial
-from oncodrift.evaluation.scores import CLASS_MEASURES, Estimate
-from oncodrift.evaluation.studies import Spread, Studies
+from oncodrift.biomarkers.intervals import Estimate
+from oncodrift.evaluation.scores import CLASS_MEASURES
+from oncodrift.evaluation.studies import Studies
+from oncodrift.evaluation.trial import Trial
 from oncodrift.profiles.ranks import score_rows
-from oncodrift.reports.evaluation_files import Result
+from oncodrift.reports.evaluation_results import Result
+from oncodrift.reports.marks import error_bars
 from oncodrift.reports.page import Block, Cell, Chart, Section, Table, Text
 from oncodrift.reports.sample_map import make_map, map_chart
+from oncodrift.reports.studies import studies_section
 from oncodrift.reports.style import PALETTE, axes, chart_text
 
 TITLES = {
@@ -22,15 +25,11 @@ TITLES = {
 
 
 def _interval(estimate: Estimate | None) -> str | None:
-    return None if estimate is None else "{:.3f} ({:.2f} to {:.2f})".format(*estimate)
-
-
-def _bars(mean: Sequence[float], low: Sequence[float], high: Sequence[float]) -> dict[str, Any]:
-    return {"array": np.subtract(high, mean), "arrayminus": np.subtract(mean, low), "thickness": 1}
+    return None if estimate is None else "{:.3f} ({:.2f} to {:.2f})".format(*astuple(estimate))
 
 
 def design_text(trial: Trial) -> str:
-    scored = np.count_nonzero(trial.tested & (trial.codes >= 0))
+    scored = np.count_nonzero(trial.scored)
     if not trial.tested.all():
         return f"Trained on {len(trial.splits()[0][0])} samples and tested on {scored} others."
     repeats = "once" if len(trial.folds) == 1 else f"{len(trial.folds)} times"
@@ -61,13 +60,18 @@ def _comparison(trial: Trial, results: Mapping[str, Result]) -> Section:
     blocks: list[Block] = [Text(text), comparison_table(results)]
     if len(results) > 1:
         value, low, high = zip(
-            *(r.scores.overall["balanced_accuracy"] for r in results.values()), strict=True
+            *(astuple(r.scores.overall["balanced_accuracy"]) for r in results.values()), strict=True
         )
         points = {"type": "scatter", "mode": "markers", "y": list(results), "x": value}
         layout = axes("Balanced accuracy", "Model", yaxis={"autorange": "reversed"}, height=300)
         note = "The best of several models looks a little better here than it will on new samples."
         blocks.append(
-            Chart("Models compared", [points | {"error_x": _bars(value, low, high)}], layout, note)
+            Chart(
+                "Models compared",
+                [points | {"error_x": error_bars(value, low, high, thickness=1)}],
+                layout,
+                note,
+            )
         )
     return Section("Summary", [*blocks, *(Text(f"Note: {note}.") for note in trial.notes)])
 
@@ -135,65 +139,6 @@ def _map(trial: Trial, result: Result, weight: float | None, seed: int) -> Secti
     return Section("Map", [chart])
 
 
-def _accuracy_line(name: str, x: Sequence[int], spreads: Sequence[Spread]) -> dict[str, Any]:
-    mean = [spread.mean for spread in spreads]
-    bars = _bars(mean, [s.lowest for s in spreads], [s.highest for s in spreads])
-    return {"type": "scatter", "name": name, "x": x, "y": mean, "error_y": bars}
-
-
-def _studies(studies: Studies) -> Section:
-    widths, sizes = (
-        [row.dimensions for row in studies.distances],
-        [row.members for row in studies.by_members],
-    )
-    reductions = {
-        "projection": "Random projection",
-        "pca_unseen": "PCA, new samples",
-        "pca_seen": "PCA, its own samples",
-    }
-    kept = [
-        {
-            "type": "scatter",
-            "name": name,
-            "x": widths,
-            "y": [getattr(row, field) for row in studies.distances],
-        }
-        for field, name in reductions.items()
-    ]
-    by_width = [
-        _accuracy_line(
-            f"Ensemble of {size}", widths, [s for s in studies.by_dimensions if s.members == size]
-        )
-        for size in sorted({spread.members for spread in studies.by_dimensions})
-    ]
-    dimensions = {"type": "log", "tickvals": widths}
-    ranges = "Bars span the ensembles drawn from one pool of members, on the first repeat's folds."
-    return Section(
-        "RanBALL's studies",
-        [
-            Text("These use the method as published, which projects every gene and weighs none."),
-            Chart(
-                "Distances kept by a reduction",
-                kept,
-                axes("Dimensions", "Correlation with the full distances", xaxis=dimensions),
-                "PCA learned from half of the samples. The projection is scored on the other half.",
-            ),
-            Chart(
-                "Accuracy against dimensions",
-                by_width,
-                axes("Dimensions", "Accuracy", xaxis=dimensions),
-                ranges,
-            ),
-            Chart(
-                f"Accuracy against ensemble size, at {studies.by_members[0].dimensions} dimensions",
-                [_accuracy_line("", sizes, studies.by_members)],
-                axes("Members", "Accuracy"),
-                ranges,
-            ),
-        ],
-    )
-
-
 def evaluation_sections(
     trial: Trial,
     results: Mapping[str, Result],
@@ -206,5 +151,5 @@ def evaluation_sections(
         _comparison(trial, results),
         *(_model(name, trial, result) for name, result in results.items()),
         _map(trial, next(iter(results.values())), map_weight, seed),
-        *([_studies(studies)] if studies else []),
+        *([studies_section(studies)] if studies else []),
     ]

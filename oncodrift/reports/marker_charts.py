@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from oncodrift.arrays import Floats, Ints, Mask
+from oncodrift.arrays import Floats, Mask
 from oncodrift.biomarkers.batches import BatchCheck
 from oncodrift.biomarkers.mixture import Mixture
 from oncodrift.biomarkers.overlap import intersections
 from oncodrift.biomarkers.study import DIFFERENTIAL, Study
+from oncodrift.reports.marks import vertical_rule
 from oncodrift.reports.page import Chart
 from oncodrift.reports.sample_map import SampleMap, map_layout, scatter_by_group
 from oncodrift.reports.style import INK, PALE, PALETTE, axes, chart_text, class_colours
@@ -50,8 +51,7 @@ def mixture_chart(mixture: Mixture, cut: float, measure: str) -> Chart:
         {"type": "scatter", "x": x, "y": curve.round(2), "line": {"color": colour}}
         for curve, colour in zip(mixture.components, PALETTE, strict=False)
     ]
-    line = {"type": "line", "x0": cut, "x1": cut, "y0": 0, "y1": 1, "yref": "paper"}
-    shapes = [line | {"line": {"dash": "dash"}}] if np.isfinite(cut) else []
+    shapes = [vertical_rule(cut, dash="dash")] if np.isfinite(cut) else []
     layout = axes(measure, "Genes", showlegend=False, bargap=0, shapes=shapes, height=280)
     note = f"The cut is at {cut:.2f}." if shapes else "No component was cut."
     return Chart(f"{measure}, as a mixture of Gaussians", traces, layout, note)
@@ -115,18 +115,7 @@ def heat_map(study: Study, genes: Sequence[int]) -> Chart:
         "Gene",
         xaxis={"tickvals": ends - sizes / 2, "ticktext": list(map(chart_text, data.classes))},
         yaxis={"autorange": "reversed", "type": "category", "dtick": 1, "tickfont": {"size": 10}},
-        shapes=[
-            {
-                "type": "line",
-                "x0": x,
-                "x1": x,
-                "y0": 0,
-                "y1": 1,
-                "yref": "paper",
-                "line": {"width": 1},
-            }
-            for x in ends[:-1]
-        ],
+        shapes=[vertical_rule(x, width=1) for x in ends[:-1]],
         height=160 + 13 * len(genes),
     )
     note = f"At most {each} samples of a class are shown."
@@ -217,9 +206,3 @@ def overlap_chart(title: str, lists: Mapping[str, Mask]) -> Chart:
         height=height,
     )
     return Chart(title, traces, layout, f"At most the {_REGIONS} largest groups are shown.")
-
-
-def top_genes(strengths: Floats, chosen: Mask, count: int) -> Ints:
-    """The ``count`` strongest of the chosen genes."""
-    genes = np.flatnonzero(chosen)
-    return genes[np.argsort(-strengths[genes], kind="stable")[:count]]

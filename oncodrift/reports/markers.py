@@ -70,16 +70,17 @@ def _batches(study: Study, report: BatchReport) -> Section:
     )
 
 
+def _genes_a_class(study: Study) -> int:
+    return min(10, max(1, _MOST_GENES // len(study.data.classes)))
+
+
 def _leading_genes(study: Study) -> dict[int, str]:
     """Each class's most raised genes, with a title for each."""
-    each = min(10, max(1, _MOST_GENES // len(study.data.classes)))
+    found = study.differential
     leading: dict[int, str] = {}
-    for code, name in enumerate(study.data.classes):
-        t, significant = (
-            study.differential.t[code],
-            study.differential.fdr[code] < study.settings.fdr,
-        )
-        for gene in charts.top_genes(t, significant & (t > 0), each).tolist():
+    for name, t, fdr in zip(study.data.classes, found.t, found.fdr, strict=True):
+        raised = np.flatnonzero((fdr < study.settings.fdr) & (t > 0))
+        for gene in raised[np.argsort(-t[raised], kind="stable")[: _genes_a_class(study)]].tolist():
             leading.setdefault(gene, f"{study.data.genes[gene]} ({name})")
     return leading
 
@@ -126,11 +127,10 @@ def _enhanced(study: Study, asked: dict[int, str]) -> Section:
         "A class-enhanced gene passes Kruskal-Wallis, and by Games-Howell lies above, or below, "
         "every other class. A unique biomarker also shows no difference among the others."
     )
-    each = min(10, max(1, _MOST_GENES // len(study.data.classes)))
     rows = [
         row
         for _, group in groupby(enhanced_rows(study), key=lambda row: row[0])
-        for row in sorted(group, key=lambda row: row[3] != "yes")[:each]
+        for row in sorted(group, key=lambda row: row[3] != "yes")[: _genes_a_class(study)]
     ]
     columns = {gene: column for column, gene in enumerate(study.data.genes)}
     boxes = asked | {

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from oncodrift.biomarkers.intervals import Estimate
 from oncodrift.reports.page import Cell, Chart, Section, Table, Text
 from oncodrift.reports.survival_charts import forest_chart, period_chart, survival_chart
 from oncodrift.survival.insample import InSample
 from oncodrift.survival.summary import RiskSummary, StoredCheck
-from oncodrift.survival.validation import MIN_SCORED_EVENTS, Estimate, Validation
+from oncodrift.survival.validation import MIN_SCORED_EVENTS, Validation
 
 Block = Text | Table | Chart
 MAX_TABLE_GENES = 100

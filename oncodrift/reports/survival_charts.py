@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import astuple
+
+from oncodrift.biomarkers.intervals import Estimate
+from oncodrift.reports.marks import error_bars, vertical_rule
 from oncodrift.reports.page import Chart
 from oncodrift.reports.style import PALETTE, axes, chart_text
 from oncodrift.survival.curves import Curve
 from oncodrift.survival.summary import GeneEffect
-from oncodrift.survival.validation import Estimate, Period
+from oncodrift.survival.validation import Period
 
 COLOURS = {"low": PALETTE[0], "high": PALETTE[5]}
 FOREST_GENES = 25
@@ -79,19 +83,15 @@ def period_chart(periods: Sequence[Period]) -> Chart:
 def _forest(
     title: str, ratios: Sequence[tuple[str, Estimate]], layout: dict[str, Any], note: str
 ) -> Chart:
+    values, low, high = zip(*(astuple(ratio) for _, ratio in ratios), strict=True)
     points = {
-        "x": [ratio.value for _, ratio in ratios],
+        "x": values,
         "y": [chart_text(name) for name, _ in ratios],
         "mode": "markers",
         "marker": {"color": PALETTE[0], "symbol": "square", "size": 8},
-        "error_x": {
-            "array": [ratio.high - ratio.value for _, ratio in ratios],
-            "arrayminus": [ratio.value - ratio.low for _, ratio in ratios],
-            "width": 0,
-        },
+        "error_x": error_bars(values, low, high, width=0),
     }
-    no_effect = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1}
     layout["xaxis"] |= {"type": "log", "minorloglabels": "complete"}
     layout["yaxis"] |= {"type": "category", "autorange": "reversed", "dtick": 1}
-    layout |= {"height": 140 + 20 * len(ratios), "shapes": [no_effect | {"line": {"width": 1}}]}
+    layout |= {"height": 140 + 20 * len(ratios), "shapes": [vertical_rule(1, width=1)]}
     return Chart(title, [points], layout, note)

@@ -13,7 +13,7 @@ from oncodrift.survival.fitting import TrainingSet, fit_risk_model, fit_rule
 from oncodrift.survival.model import Risk, RiskModel, RiskSettings
 from oncodrift.survival.ridge import NoFit
 from oncodrift.survival.risksets import FollowUp
-from oncodrift.survival.screen import reciprocal, standardise
+from oncodrift.survival.scaling import reciprocal, standardise
 from oncodrift.survival.selection import choose_genes
 from oncodrift.survival.summary import RiskSummary, summarise
 

@@ -6,10 +6,10 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Mask
+from oncodrift.biomarkers.intervals import Z95
 from oncodrift.survival.risksets import FollowUp, RiskSets
-from oncodrift.survival.screen import reciprocal
+from oncodrift.survival.scaling import reciprocal
 
-Z95 = 1.959963984540054
 MAX_POINTS = 200
 
 

@@ -11,7 +11,8 @@ from oncodrift.survival.covariates import AGE, SUBTYPE, Covariates, Term, encode
 from oncodrift.survival.model import LinearScore, RiskModel, RiskSettings, Rule
 from oncodrift.survival.ridge import NoFit, fit_cox, fit_ridge
 from oncodrift.survival.risksets import FollowUp, RiskSets
-from oncodrift.survival.screen import Matrix, reciprocal, screen_genes, standardise
+from oncodrift.survival.scaling import Matrix, reciprocal, standardise
+from oncodrift.survival.screen import screen_genes
 from oncodrift.survival.selection import MAX_GENES, choose_genes
 
 MIN_EVENTS = 10

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from oncodrift.biomarkers.intervals import Estimate
 from oncodrift.survival.curves import Curve, curve_months, describe_curve
 from oncodrift.survival.fitting import TrainingSet, fit_rule
 from oncodrift.survival.model import LinearScore
 from oncodrift.survival.ridge import NoFit
-from oncodrift.survival.screen import standardise
-from oncodrift.survival.validation import Estimate, concordance_estimate, hazard_ratio
+from oncodrift.survival.scaling import standardise
+from oncodrift.survival.validation import concordance_estimate, hazard_ratio
 
 
 class InSample(Struct, frozen=True, kw_only=True):

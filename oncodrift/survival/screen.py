@@ -1,17 +1,15 @@
 """One Cox model for each gene, all fitted at once."""
 
-import math
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oncodrift.arrays import Floats
+from oncodrift.biomarkers.blocks import blocks
 from oncodrift.survival.risksets import FollowUp, RiskSets, hazard_weights
-
-Matrix = NDArray[np.floating[Any] | np.int16]
-"""Patients by genes, at any precision."""
+from oncodrift.survival.scaling import Matrix, reciprocal, standardise
+from oncodrift.survival.significance import two_sided_p
 
 BLOCK_CELLS = 60_000  # a block of genes and its temporaries stay in the processor's cache
 MAX_STEPS = 25
@@ -33,37 +31,6 @@ class Screen(NamedTuple):
     @property
     def p(self) -> Floats:
         return two_sided_p(self.coefficient / self.error)
-
-
-def two_sided_p(z: Floats) -> Floats:
-    return np.fromiter(map(math.erfc, (np.abs(z) / math.sqrt(2)).tolist()), np.float64, len(z))
-
-
-def false_discovery_rates(p: Floats, searched: int = 0) -> Floats:
-    """Benjamini and Hochberg's adjustment over the genes that could be tested.
-
-    If these were picked from ``searched`` genes, the rest count as failures.
-    """
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    bounds = p[order] * max(len(order), searched) / np.arange(1, len(order) + 1)
-    rates = p.copy()
-    rates[order] = np.minimum(np.minimum.accumulate(bounds[::-1])[::-1], 1)
-    return rates
-
-
-def standardise(values: Matrix) -> tuple[Floats, Floats, Floats]:
-    """Z-scores, means and deviations. A constant column gets zeros and a deviation of zero."""
-    mean = values.mean(axis=0, dtype=np.float64)
-    scores = values - mean
-    spread = np.sqrt(np.einsum("ij,ij->j", scores, scores) / len(scores))
-    spread[spread <= 1e-12 * np.abs(mean)] = 0
-    scores *= reciprocal(spread)
-    return scores, mean, spread
-
-
-def reciprocal(values: Floats) -> Floats:
-    """Zero where there is none."""
-    return np.divide(1.0, values, out=np.zeros(values.shape), where=values > 0)
 
 
 def screen_genes(values: Matrix, follow_up: FollowUp) -> Screen:
@@ -88,9 +55,7 @@ def _screen_complete(values: Matrix, follow_up: FollowUp) -> Floats:
     sets = RiskSets(follow_up)
     times, event_times = np.sort(sets.time), sets.time[sets.events]
     ranks = (times.searchsorted(event_times) + times.searchsorted(event_times, "right")) / 2
-    width = max(BLOCK_CELLS // len(values), 16)
-    for start in range(0, values.shape[1], width):
-        block = slice(start, start + width)
+    for block in blocks(values.shape[1], len(values), BLOCK_CELLS, least=16):
         scores, _, spread = standardise(values[sets.order, block])
         coefficient, error, trend_z = _solve(scores, sets, ranks - ranks.mean())
         scale = reciprocal(spread)

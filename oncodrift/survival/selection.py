@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints
+from oncodrift.biomarkers.blocks import blocks
 from oncodrift.survival.model import RiskSettings
 from oncodrift.survival.risksets import FollowUp, RiskSets
-from oncodrift.survival.screen import Matrix, false_discovery_rates, reciprocal, two_sided_p
+from oncodrift.survival.scaling import Matrix, reciprocal
+from oncodrift.survival.significance import false_discovery_rates, two_sided_p
 
 MAX_GENES, MAX_SCREENED = 300, 100
 SCREEN_FDR = 0.2  # lenient: the ridge shrinks a false find, but cannot use a missed one
@@ -58,9 +60,7 @@ def score_tests(values: Matrix, follow_ups: Sequence[FollowUp]) -> Floats:
     weights = np.vstack([expected, residuals**2, residuals]).astype(np.float32)
     first: Floats = np.zeros((len(weights), values.shape[1]))
     second: Floats = np.zeros((2 * len(follow_ups), values.shape[1]))
-    width = max(BLOCK_CELLS // len(values), 16)
-    for start in range(0, values.shape[1], width):
-        columns = slice(start, start + width)
+    for columns in blocks(values.shape[1], len(values), BLOCK_CELLS, least=16):
         block = values[:, columns].astype(np.float32)
         # Any one patient is near enough to the mean to keep float32 sums of squares accurate.
         block -= block[0].copy()

@@ -7,30 +7,17 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Mask
+from oncodrift.biomarkers.intervals import Z95, Estimate
 from oncodrift.survival.concordance import Concordance, concordance
-from oncodrift.survival.curves import (
-    Z95,
-    Curve,
-    curve_months,
-    describe_curve,
-    kaplan_meier,
-    log_rank_z,
-)
+from oncodrift.survival.curves import Curve, curve_months, describe_curve, kaplan_meier, log_rank_z
 from oncodrift.survival.fitting import MIN_AT_RISK
 from oncodrift.survival.model import Risk
 from oncodrift.survival.risksets import FollowUp
-from oncodrift.survival.screen import screen_genes, two_sided_p
+from oncodrift.survival.screen import screen_genes
+from oncodrift.survival.significance import p_value
 
 MIN_SCORED_EVENTS = 5  # with fewer, the large-sample intervals and tests mean nothing
 PERIODS, MIN_PERIOD_EVENTS = 4, 10
-
-
-class Estimate(Struct, frozen=True):
-    """A value with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
 
 
 class AddedValue(Struct, frozen=True):
@@ -92,10 +79,6 @@ def ratio(coefficient: float, error: float) -> Estimate | None:
     if log is None or max(-log.low, log.high) > 50:
         return None
     return Estimate(math.exp(log.value), math.exp(log.low), math.exp(log.high))
-
-
-def p_value(z: float | None) -> float | None:
-    return None if z is None or math.isnan(z) else float(two_sided_p(np.array([z]))[0])
 
 
 def validate(given: Sequence[Risk], follow_up: FollowUp, widen: float = 1.0) -> Validation:

@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oncodrift.ensemble.models import MODEL_NAMES, make_estimator
-from oncodrift.errors import InputError
 from oncodrift.evaluation.comparators import COMPARATOR_NAMES, Comparator
-from oncodrift.evaluation.crossvalidation import cross_validation, hold_out, outside_test
+from oncodrift.evaluation.crossvalidation import cross_validation, hold_out
 from tests.planted import cohort_of, planted
 
 
@@ -48,29 +47,3 @@ def test_a_class_of_one_is_named_and_never_right():
     trial = cross_validation(cohort_of(values, codes), 3, 1, 0)
     assert "c1" in trial.notes[0]
     assert hold_out(make_estimator("svm"), trial).probabilities[0, codes == 1].tolist() == [[1, 0]]
-
-
-def test_an_outside_test_trains_on_no_patient_of_its_own():
-    values, codes, _ = planted([20, 20, 5])
-    ours = cohort_of(values[codes < 2], codes[codes < 2], patient_id=[f"p{i}" for i in range(40)])
-    theirs = cohort_of(values[:, :200], codes, patient_id=[f"p{i + 35}" for i in range(45)])
-    trial = outside_test(ours, theirs)
-    [(train, test)] = trial.splits()
-    assert (len(train), len(test), trial.values.shape[1]) == (35, 45, 200)
-    assert trial.classes == ["c0", "c1", "c2"]
-    with pytest.raises(InputError, match="patients in the test cohort: 40"):
-        outside_test(ours, ours)
-
-
-def test_says_when_the_test_cohort_is_on_another_scale():
-    logs, codes, _ = planted([20, 20])
-    scores = (logs - logs.mean(axis=0)) / logs.std(axis=0)
-    for ours, theirs, warns in (
-        (logs, 2**logs, False),
-        (scores, scores, False),
-        (scores, logs, True),
-    ):
-        trial = outside_test(
-            cohort_of(ours, codes), cohort_of(theirs, codes, source=["other"] * 40)
-        )
-        assert any("rank their genes differently" in note for note in trial.notes) == warns

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 from scipy import special
 from sklearn import metrics
 
@@ -55,8 +56,12 @@ def test_repeats_and_a_patients_further_samples_narrow_no_interval():
     chances, codes = calls([50, 30])
     once = score(chances[None], codes, np.arange(80))
     again = score(np.tile(chances, (3, 4, 1)), np.tile(codes, 4), np.tile(np.arange(80), 4))
-    assert again.overall["accuracy"] == pytest.approx(once.overall["accuracy"], abs=0.015)
-    assert again.by_class[0]["sensitivity"] == pytest.approx(once.by_class[0]["sensitivity"])
+    assert astuple(again.overall["accuracy"]) == pytest.approx(
+        astuple(once.overall["accuracy"]), abs=0.015
+    )
+    assert astuple(again.by_class[0]["sensitivity"]) == pytest.approx(
+        astuple(once.by_class[0]["sensitivity"])
+    )
 
 
 def test_a_perfect_score_on_a_few_samples_is_not_certain():

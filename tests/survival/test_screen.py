@@ -6,7 +6,8 @@ from lifelines import CoxPHFitter
 from scipy.stats import false_discovery_control
 
 from oncodrift.survival.risksets import FollowUp
-from oncodrift.survival.screen import false_discovery_rates, screen_genes
+from oncodrift.survival.screen import screen_genes
+from oncodrift.survival.significance import false_discovery_rates
 from tests.survival.simulated import cohort, frame
 
 

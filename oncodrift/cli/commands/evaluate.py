@@ -14,7 +14,7 @@ from oncodrift.errors import InputError
 
 if TYPE_CHECKING:
     from oncodrift.ensemble.estimator import ProfileClassifier
-    from oncodrift.evaluation.crossvalidation import Trial
+    from oncodrift.evaluation.trial import Trial
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,8 @@ class TrialOptions:
     test_samples: Annotated[Path | None, Option(help="The test cohort's sample sheet.")] = None
 
     def read(self, path: Path, inputs: InputOptions, seed: int) -> "Trial":
-        from oncodrift.evaluation.crossvalidation import cross_validation, outside_test
+        from oncodrift.evaluation.crossvalidation import cross_validation
+        from oncodrift.evaluation.outside import outside_test
         from oncodrift.profiles.labels import unify_labels
 
         if self.test_samples and not self.test:
@@ -111,7 +112,8 @@ def evaluate(
     from oncodrift.evaluation.crossvalidation import hold_out
     from oncodrift.evaluation.studies import run_studies, study_dimensions
     from oncodrift.reports.evaluation import comparison_table, design_text, evaluation_sections
-    from oncodrift.reports.evaluation_files import judge, write_files
+    from oncodrift.reports.evaluation_files import write_files
+    from oncodrift.reports.evaluation_results import judge
     from oncodrift.reports.page import write_report
 
     estimators = models.estimators(seed)

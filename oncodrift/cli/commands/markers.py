@@ -58,7 +58,7 @@ def markers(
     config: Config = None,
 ) -> None:
     """Find differentially expressed genes, class-enhanced genes and biomarkers."""
-    from oncodrift.biomarkers.enrichment import read_gmt
+    from oncodrift.biomarkers.gmt import read_gmt
     from oncodrift.biomarkers.study import MarkerSettings, find_markers
     from oncodrift.reports.marker_tables import write_adjusted, write_tables
     from oncodrift.reports.markers import confirmation_text, counts_table, marker_sections

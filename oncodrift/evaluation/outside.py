@@ -1,0 +1,43 @@
+"""A trial that trains on one cohort and tests on another."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from oncodrift.arrays import Values
+from oncodrift.ensemble.median_ratio import FEWEST_GENES
+from oncodrift.ensemble.ranked import ranked
+from oncodrift.errors import InputError
+from oncodrift.evaluation.trial import Trial, make_trial, patient_of
+from oncodrift.profiles.alignment import GeneIndex, shared_genes
+from oncodrift.profiles.cohort import Cohort
+from oncodrift.profiles.wording import counted
+
+
+def _rank_alike(*cohorts: Values) -> bool:
+    """Whether the mean profiles agree, or are both as flat as those of z-scores."""
+    first, second = (
+        ranked(values[:: len(values) // 100 + 1])[0].mean(axis=0) for values in cohorts
+    )
+    return bool(np.mean((first - second) ** 2) < 0.6) or len(first) < FEWEST_GENES
+
+
+def outside_test(training: Cohort, test: Cohort) -> Trial:
+    """On the genes that both have. A patient who is in both is left out of training."""
+    if all(sample.label is None for sample in test.samples):
+        raise InputError(f"{test.name} has no labels to score the calls against")
+    index = GeneIndex(shared_genes([training, test]))
+    notes = [f"{len(index)} of the {len(training.genes)} training genes are in {test.name}"]
+    seen = set(map(patient_of, test.samples))
+    rows = [row for row, sample in enumerate(training.samples) if patient_of(sample) not in seen]
+    if shared := [sample.sample_id for sample in training.samples if patient_of(sample) in seen]:
+        notes.append(counted("training samples left out, of patients in the test cohort", shared))
+    parts = index.align(training.genes, training.values[rows]), index.align(test.genes, test.values)
+    if rows and not _rank_alike(*parts):
+        notes.append(
+            "the cohorts rank their genes differently, as z-scores and logs do, so expect poor "
+            "calls; replay, unlike a frozen model, corrects for a new source"
+        )
+    samples = [*(training.samples[row] for row in rows), *test.samples]
+    trial = make_trial(np.vstack(parts), samples, slice(len(rows)), notes)
+    return replace(trial, folds=np.repeat([-1, 0], [len(rows), len(test.samples)])[None])

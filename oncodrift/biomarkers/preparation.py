@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
-from oncodrift.biomarkers.scale import on_linear_scale, row_quantiles
+from oncodrift.biomarkers.scale import linear_sources, on_linear_scale, row_quantiles
 from oncodrift.biomarkers.tmm import expressed, tmm_factors
 from oncodrift.biomarkers.voom import log_cpm
 from oncodrift.errors import InputError
@@ -40,9 +40,8 @@ class Prepared:
 
 
 def _coded(names: Sequence[str]) -> tuple[list[str], Ints]:
-    levels = sorted(set(names))
-    place = {name: code for code, name in enumerate(levels)}
-    return levels, np.array([place[name] for name in names])
+    levels, codes = np.unique(np.array(names, object), return_inverse=True)
+    return levels.tolist(), codes
 
 
 def _batch_reader(samples: Sequence[Sample], column: str | None) -> Callable[[Sample], str]:
@@ -107,15 +106,13 @@ def _measured(values: Values, batches: Ints, tolerated: float) -> Mask:
     return np.asarray((gaps.mean(axis=0) <= tolerated) & np.all(in_each, axis=0))
 
 
-def _take_logs(values: Values, sources: Ints, notes: list[str]) -> None:
-    for source in range(sources.max() + 1):
-        rows = np.flatnonzero(sources == source)
-        if on_linear_scale(values[rows[:50]]).mean() > 0.5:
-            linear = values[rows]
-            # Negative intensities show how large the noise is, and the offset damps that much.
-            offset = max(1.0, -float(np.median(linear[linear < 0]))) if (linear < 0).any() else 1.0
-            values[rows] = np.log2(np.maximum(linear, 0) + offset)
-            notes.append(f"{len(rows)} samples on a linear scale became log2(x + {offset:.3g}).")
+def _take_logs(values: Values, sources: Sequence[str], notes: list[str]) -> None:
+    for rows in linear_sources(values, sources):
+        linear = values[rows]
+        # Negative intensities show how large the noise is, and the offset damps that much.
+        offset = max(1.0, -float(np.median(linear[linear < 0]))) if (linear < 0).any() else 1.0
+        values[rows] = np.log2(np.maximum(linear, 0) + offset)
+        notes.append(f"{len(rows)} samples on a linear scale became log2(x + {offset:.3g}).")
 
 
 def _fill_gaps(values: Values, batches: Ints, notes: list[str]) -> None:
@@ -172,7 +169,7 @@ def prepare(cohort: Cohort, batch_column: str | None = None) -> Prepared:
         libraries = values.sum(axis=1, dtype=np.float64) * tmm_factors(values)
         values = log_cpm(values, libraries)
     else:
-        _take_logs(values, _coded([sample.source for sample in samples])[1], notes)
+        _take_logs(values, [sample.source for sample in samples], notes)
         _fill_gaps(values, batches, notes)
     return Prepared(
         genes.tolist(), np.array(rows), samples, classes, codes, batch_names, batches, values,

@@ -1,9 +1,11 @@
 """Telling counts and intensities, which need a logarithm, from values that need none."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oncodrift.arrays import Floats, Mask, Values
+from oncodrift.arrays import Floats, Ints, Mask, Values
 
 
 def row_quantiles(values: Values, shares: ArrayLike) -> Floats:
@@ -19,3 +21,12 @@ def on_linear_scale(values: Values) -> Mask:
     """For each sample, whether its upper tail is too long for logs, ranks or z-scores."""
     low, middle, high = row_quantiles(values, [0.02, 0.5, 0.98]).T
     return np.asarray((high > 30) & (high - middle > 3 * (middle - low)))
+
+
+def linear_sources(values: Values, sources: Sequence[str]) -> Iterator[Ints]:
+    """The rows of each source whose first samples are mostly on a linear scale."""
+    names = np.array(sources)
+    for source in np.unique(names):
+        rows = np.flatnonzero(names == source)
+        if on_linear_scale(values[rows[:50]]).mean() > 0.5:
+            yield rows

@@ -112,7 +112,12 @@ def _confounding_warnings(found: Confounding) -> list[str]:
 
 
 def _class_tests(
-    data: Prepared, logs: Values, batches: Ints, tested: Mask, settings: MarkerSettings
+    data: Prepared,
+    logs: Values,
+    batches: Ints,
+    tested: Mask,
+    control: int | None,
+    settings: MarkerSettings,
 ) -> ClassTests | None:
     rows = np.bincount(data.codes)[data.codes] >= settings.smallest_class
     codes = data.codes[rows]
@@ -124,7 +129,6 @@ def _class_tests(
             np.unique(factor[rows], return_inverse=True)[1] for factor in (data.codes, batches)
         )
         p_given_batch = two_way_anova(data.logs[rows], *factors)[0].p
-    control = _control_code(data, settings)
     return compare_classes(logs[rows], codes, tested, settings.fdr, control, p_given_batch)
 
 
@@ -141,7 +145,7 @@ def _pairwise_lists(tests: ClassTests, classes: list[str]) -> dict[str, dict[str
 def find_markers(cohort: Cohort, settings: MarkerSettings | None = None) -> Study:
     settings = settings or MarkerSettings()
     data = prepare(cohort, settings.batch)
-    _control_code(data, settings)
+    control = _control_code(data, settings)
     codes, logs, report, warnings = data.codes, data.logs, None, []
     batches = separable_batches(codes, data.batches)
     if data.batches.any():
@@ -158,7 +162,7 @@ def find_markers(cohort: Cohort, settings: MarkerSettings | None = None) -> Stud
 
     gene_filter = filter_genes(logs) if settings.gene_filter else None
     tested = gene_filter.kept if gene_filter else np.ones(len(data.genes), bool)
-    tests = _class_tests(data, logs, batches, tested, settings)
+    tests = _class_tests(data, logs, batches, tested, control, settings)
     if tests:
         lists |= _pairwise_lists(tests, data.classes)
     if small := [name for name in data.classes if name not in lists.get(ENHANCED, ())]:

@@ -30,9 +30,8 @@ def surrogate_variables(values: Values, codes: Ints, rng: np.random.Generator) -
     counts while its share of variance beats that of every copy with each gene shuffled (Buja and
     Eyuboglu 1992; Leek and Storey 2007).
     """
-    unrelated = np.argsort(anova(class_moments(values, codes)).statistic)[
-        : values.shape[1] // 2 + 1
-    ]
+    explained = anova(class_moments(values, codes)).statistic
+    unrelated = np.argsort(explained)[: len(explained) // 2 + 1]
     probe = _residuals(values[:, unrelated[:: len(unrelated) // _PROBE_GENES + 1]], codes)
     shuffled = (_residuals(rng.permuted(probe, axis=0), codes) for _ in range(_PERMUTATIONS))
     chance = np.max([_leading_shares(copy) for copy in shuffled], axis=0)

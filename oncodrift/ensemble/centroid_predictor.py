@@ -60,11 +60,10 @@ def distances(scores: Values, centroids: Floats) -> Floats:
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """``distances`` and ``proximities`` are samples by classes; ``best`` is each sample's class."""
+    """``distances`` and ``proximities`` are samples by classes."""
 
     distances: Floats
     proximities: Floats
-    best: Ints
     exclusivity: Floats
 
 
@@ -108,7 +107,7 @@ class CentroidPredictor(Predictor, frozen=True, kw_only=True, eq=False):
         second, first = np.sort(probits, axis=1)[:, -2:].T
         # The chi-square CDF with one degree of freedom, at the squared gap.
         exclusivity = 2 * _normal_cdf(first - second) - 1
-        return Match(away, _normal_cdf(probits), probits.argmax(axis=1), exclusivity)
+        return Match(away, _normal_cdf(probits), exclusivity)
 
     def probabilities(self, values: Values) -> Floats:
         away = distances(self.scores(values), self.centroids)
@@ -116,7 +115,7 @@ class CentroidPredictor(Predictor, frozen=True, kw_only=True, eq=False):
 
     def doubts(self, values: Values) -> list[tuple[str, str] | None]:
         match = self.match(values)
-        return list(map(doubt, match.proximities.max(axis=1), match.exclusivity))
+        return list(map(_doubt, match.proximities.max(axis=1), match.exclusivity))
 
     def contributions(self, values: Values, code: int) -> Floats:
         """Each gene's part in the log odds of a class against its closest rival."""
@@ -131,7 +130,7 @@ class CentroidPredictor(Predictor, frozen=True, kw_only=True, eq=False):
         return parts
 
 
-def doubt(proximity: float, exclusivity: float) -> tuple[str, str] | None:
+def _doubt(proximity: float, exclusivity: float) -> tuple[str, str] | None:
     if proximity < THRESHOLD:
         return "unclassified", f"no centroid is near (proximity {proximity:.0%})"
     if exclusivity < THRESHOLD:

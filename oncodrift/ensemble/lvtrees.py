@@ -57,10 +57,8 @@ def _linear_members(features: Values, codes: Ints) -> tuple[Values, Values]:
     logistic = LogisticRegression(C=_COST, max_iter=1000).fit(scaled, codes)
     weights, intercepts = logistic.coef_, logistic.intercept_
     if len(weights) == 1:
-        weights, intercepts = (
-            np.vstack([-weights, weights]) / 2,
-            np.hstack([-intercepts, intercepts]) / 2,
-        )
+        weights = np.vstack([-weights, weights]) / 2
+        intercepts = np.hstack([-intercepts, intercepts]) / 2
     support = SLOPE * fit_svm(scaled, codes, np.ones(len(codes), np.float32), 1 / _COST)
     return (
         np.array([weights, support.T @ scaled], np.float32) / length,

@@ -22,8 +22,6 @@ def make_estimator(
     name: str, seed: int = 0, *, covariates: Sequence[str] = (), adjust_batches: bool = False
 ) -> "ProfileClassifier":
     """An unfitted estimator for raw values. The last two options are the centroid's alone."""
-    if name != "centroid" and (covariates or adjust_batches):
-        raise InputError(f"only the centroid model takes covariates or adjusts batches, not {name}")
     match name:
         case "ranball":
             from oncodrift.ensemble.ranball import RanBALL

@@ -19,7 +19,7 @@ from oncodrift.ensemble.estimator import ProfileClassifier
 from oncodrift.ensemble.predictor import Predictor, softmax
 from oncodrift.ensemble.ranked import ranked
 from oncodrift.profiles.cohort import Sample
-from oncodrift.profiles.ranks import normal_scores
+from oncodrift.profiles.ranks import score_rows
 
 ComparatorName = Literal["logistic", "forest", "pls"]
 COMPARATOR_NAMES: tuple[ComparatorName, ...] = get_args(ComparatorName)
@@ -38,7 +38,7 @@ class _Fitted(Predictor, frozen=True, kw_only=True):
     predict: Predict
 
     def probabilities(self, values: Values) -> Floats:
-        scores = np.array(list(map(normal_scores, values))) if self.ranks else values
+        scores = score_rows(values) if self.ranks else values
         return self.predict(np.nan_to_num((scores[:, self.genes] - self.centre) / self.spread))
 
 
@@ -67,9 +67,8 @@ class Comparator(ProfileClassifier):
             model = LogisticRegression(C=20 / features.shape[1], max_iter=1000)
         else:
             model = RandomForestClassifier(300, max_depth=25)
-        model.set_params(class_weight="balanced", random_state=self.random_state).fit(
-            features, codes
-        )
+        model.set_params(class_weight="balanced", random_state=self.random_state)
+        model.fit(features, codes)
         return lambda new: np.asarray(model.predict_proba(new), np.float64)
 
     def _learn(self, values: Values, codes: Ints, samples: Sequence[Sample] | None) -> Predictor:

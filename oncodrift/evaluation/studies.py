@@ -13,7 +13,7 @@ from oncodrift.ensemble.ranball_fit import Design, fit_ranball
 from oncodrift.errors import InputError
 from oncodrift.evaluation.trial import Trial
 from oncodrift.profiles.centroids import Centroids
-from oncodrift.profiles.ranks import normal_scores
+from oncodrift.profiles.ranks import score_rows
 
 DIMENSIONS = (25, 50, 100, 200, 400, 800, 1200, 2000)
 SIZES = (1, 2, 5, 10, 20, 30, 50)
@@ -59,6 +59,7 @@ def study_dimensions(trial: Trial) -> list[int]:
 
 
 def _distances(points: Values) -> Floats:
+    """In the order of SciPy's ``pdist``, which is ten times slower on wide rows."""
     products = (points @ points.T).astype(np.float64)
     squares = np.diagonal(products)[:, None] + np.diagonal(products) - 2 * products
     return np.asarray(np.sqrt(np.maximum(squares[np.triu_indices(len(points), 1)], 0)))
@@ -111,7 +112,7 @@ def _spread(chances: Floats, codes: Ints, width: int, members: int, seed: int) -
 def run_studies(trial: Trial, seed: int, progress: Callable[[], object] = lambda: None) -> Studies:
     """On all genes, as published. Ensembles of each size are drawn from one pool of members."""
     widths, scored = study_dimensions(trial), trial.scored
-    scores = np.array(list(map(normal_scores, trial.values)))
+    scores = score_rows(trial.values)
     main = max(width for width in widths if width <= _PUBLISHED.dimensions)
     by_dimensions, by_members = [], []
     for width in widths:

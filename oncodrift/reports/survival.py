@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from oncodrift.biomarkers.intervals import Estimate
-from oncodrift.reports.page import Cell, Chart, Section, Table, Text
+from oncodrift.reports.page import Block, Cell, Section, Table, Text
 from oncodrift.reports.survival_charts import forest_chart, period_chart, survival_chart
 from oncodrift.survival.insample import InSample
 from oncodrift.survival.summary import RiskSummary, StoredCheck
 from oncodrift.survival.validation import MIN_SCORED_EVENTS, Validation
 
-Block = Text | Table | Chart
 MAX_TABLE_GENES = 100
 DESIGNS = {
     "prospective": (
@@ -31,7 +30,7 @@ DESIGNS = {
 def survival_section(summary: RiskSummary) -> Section:
     blocks: list[Block] = [Text(model_text(summary))]
     if summary.validation.patients:
-        blocks += [Text(DESIGNS[summary.design]), *validation_blocks(summary.validation, summary)]
+        blocks += [Text(DESIGNS[summary.design]), *_validation_blocks(summary.validation, summary)]
     if summary.stored:
         blocks += _stored_blocks(summary.stored)
     if summary.genes:
@@ -78,15 +77,14 @@ def headline_rows(found: Validation) -> list[tuple[str, str]]:
     rows = {
         "Patients scored (events)": f"{found.patients} ({found.events})",
         "Concordance": with_interval(found.concordance),
-        "Hazard ratio, high against low": found.hazard_ratio
-        and with_interval(found.hazard_ratio, 2),
+        "Hazard ratio, high against low": with_interval(found.hazard_ratio, 2),
         test: None if found.log_rank_p is None else f"{found.log_rank_p:.2g}",
         "Calibration slope (1 is ideal)": with_interval(found.slope, 2),
     }
     return [(name, text) for name, text in rows.items() if text]
 
 
-def validation_blocks(found: Validation, summary: RiskSummary) -> Iterator[Block]:
+def _validation_blocks(found: Validation, summary: RiskSummary) -> Iterator[Block]:
     rows = headline_rows(found)
     yield Table("Out of sample, with 95% intervals", ["Figure", "Value"], rows)
     if not found.curves:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from oncodrift.arrays import Ints, Values
-from oncodrift.biomarkers.scale import on_linear_scale
+from oncodrift.biomarkers.scale import linear_sources
 from oncodrift.errors import InputError
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.wording import some
@@ -29,14 +29,11 @@ def patient_rows(samples: Sequence[Sample]) -> list[int]:
 
 def log_expression(values: Values, sources: Sequence[str]) -> Values:
     """In place: a source of counts or other linear values becomes log2(1 + parts per million)."""
-    names = np.array(sources)
-    for source in np.unique(names):
-        rows = np.flatnonzero(names == source)
-        if on_linear_scale(values[rows[:50]]).mean() > 0.5:
-            amounts = np.maximum(values[rows], 0)
-            if values.shape[1] >= MIN_LIBRARY_GENES:
-                amounts *= 1e6 / np.maximum(np.nansum(amounts, axis=1, keepdims=True), 1)
-            values[rows] = np.log2(amounts + 1)
+    for rows in linear_sources(values, sources):
+        amounts = np.maximum(values[rows], 0)
+        if values.shape[1] >= MIN_LIBRARY_GENES:
+            amounts *= 1e6 / np.maximum(np.nansum(amounts, axis=1, keepdims=True), 1)
+        values[rows] = np.log2(amounts + 1)
     return values
 
 

@@ -1,4 +1,7 @@
-"""Kaplan-Meier curves and the log-rank test."""
+"""Kaplan-Meier curves and the log-rank test, which every summary of a stream needs.
+
+lifelines would add over a second of imports, and its log-rank test has no strata.
+"""
 
 import math
 

@@ -81,7 +81,7 @@ def _require_events(follow_up: FollowUp) -> None:
         raise NoFit(f"a risk needs {MIN_EVENTS} events to learn from, and there are {events}")
 
 
-def _ridge(covariates: Floats, genes: Floats, follow_up: FollowUp, picked: float = 0.0) -> Fit:
+def _ridge(covariates: Floats, genes: Floats, follow_up: FollowUp, picked: float) -> Fit:
     """An event counts by the share of patients that it can be ranked against, as in concordance.
 
     Under proportional hazards that costs little. Otherwise it favours the early events, which are

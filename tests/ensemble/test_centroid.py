@@ -31,7 +31,8 @@ def test_counts_are_filtered_and_scaled_by_the_median_of_ratios():
 
 
 def test_a_model_of_logs_reads_counts(predictor):
-    assert (predictor.match(as_counts(LOGS[120:])).best == CODES[120:]).mean() >= 0.95
+    tops = predictor.probabilities(as_counts(LOGS[120:])).argmax(axis=1)
+    assert (tops == CODES[120:]).mean() >= 0.95
 
 
 def test_scores_are_the_normal_quantile_of_a_t_with_twenty_degrees():

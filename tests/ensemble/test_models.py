@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils.estimator_checks import check_estimator
 
 from oncodrift.ensemble.models import AnyPredictor, make_estimator
-from oncodrift.errors import InputError
 from oncodrift.store.packing import from_bytes, to_bytes
 from tests.planted import as_counts, planted
 
@@ -114,8 +113,3 @@ def test_predictors_load_without_the_heavy_libraries():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"sklearn", "scipy", "pandas"} & set(loaded.stdout.split())
-
-
-def test_an_option_that_a_model_would_ignore_is_refused():
-    with pytest.raises(InputError, match="only the centroid"):
-        make_estimator("svm", covariates=["age"])

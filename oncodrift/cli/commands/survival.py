@@ -117,13 +117,9 @@ def survival(
         msgspec.json.format(msgspec.json.encode(record | {"survival": summary}))
     )
     write_report(out / "report.html", f"Survival in {data.name}", [survival_section(summary)])
-    if left_out:
-        _say(f"Left out {left_out} samples that have no usable outcome or repeat a patient.")
-    _say("\n".join([*closing_lines(summary), f"See {out / 'report.html'}"]))
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
+    skipped = f"Left out {left_out} samples that have no usable outcome or repeat a patient."
+    lines = [skipped] if left_out else []
+    print(*lines, *closing_lines(summary), f"See {out / 'report.html'}", sep="\n", file=sys.stderr)
 
 
 def _locate(wanted: Sequence[str], cohort: "Cohort") -> "Ints":
@@ -137,5 +133,6 @@ def _locate(wanted: Sequence[str], cohort: "Cohort") -> "Ints":
             f"{cohort.name} has none of the genes ({some(wanted)}); it has {some(cohort.genes)}"
         )
     if absent:
-        _say(f"{len(absent)} of the {len(wanted)} genes are not in {cohort.name}: {some(absent)}")
+        note = f"{len(absent)} of the {len(wanted)} genes are not in {cohort.name}: {some(absent)}"
+        print(note, file=sys.stderr)
     return places[places >= 0]

@@ -1,6 +1,7 @@
 """A trial that trains on one cohort and tests on another."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -28,11 +29,15 @@ def outside_test(training: Cohort, test: Cohort) -> Trial:
         raise InputError(f"{test.name} has no labels to score the calls against")
     index = GeneIndex(shared_genes([training, test]))
     notes = [f"{len(index)} of the {len(training.genes)} training genes are in {test.name}"]
-    seen = set(map(patient_of, test.samples))
+    ours, theirs = (index.align(cohort.genes, cohort.values) for cohort in (training, test))
+    # Another folder is another source, so a sample copied into it is known by its values alone.
+    profiles = {hash(profile.tobytes()) for profile in theirs}
+    copied = compress(training.samples, (hash(profile.tobytes()) in profiles for profile in ours))
+    seen = set(map(patient_of, [*test.samples, *copied]))
     rows = [row for row, sample in enumerate(training.samples) if patient_of(sample) not in seen]
     if shared := [sample.sample_id for sample in training.samples if patient_of(sample) in seen]:
         notes.append(counted("training samples left out, of patients in the test cohort", shared))
-    parts = index.align(training.genes, training.values[rows]), index.align(test.genes, test.values)
+    parts = ours[rows], theirs
     if rows and not _rank_alike(*parts):
         notes.append(
             "the cohorts rank their genes differently, as z-scores and logs do, so expect poor "

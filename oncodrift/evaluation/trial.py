@@ -57,7 +57,7 @@ def make_trial(
     if not 2 <= len(learned) <= MOST_CLASSES:
         found = f"{len(learned)} ({some(learned)})" if learned else "no labelled sample"
         raise InputError(
-            " ".join([f"training needs 2 to {MOST_CLASSES} classes, and has {found}.", *notes])
+            "; ".join([f"training needs 2 to {MOST_CLASSES} classes, and has {found}", *notes])
         )
     new = sorted({sample.label for sample in samples if sample.label is not None} - set(learned))
     if new:

@@ -22,7 +22,9 @@ def confusion_metrics(confusion: Floats | Ints) -> dict[str, float]:
     right, support, columns = np.diagonal(counts), counts.sum(axis=1), counts.sum(axis=0)
     calls, total = columns[: len(support)], support.sum()
     occurs = support + calls > 0
-    spread = np.sqrt((total**2 - columns @ columns) * (total**2 - support @ support))
+    # This is total^2 - x.x in a form that rounding cannot make negative.
+    called, labelled = (x @ (x.sum() - x) for x in (columns, support))
+    spread = np.sqrt(called * labelled)
     return {
         "accuracy": float(right.sum() / total) if total else 0.0,
         "balanced_accuracy": balanced_accuracy(counts),

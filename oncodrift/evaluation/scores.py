@@ -59,9 +59,13 @@ def _overall(by_patient: sparse.csr_array, confusion: Floats, seed: int) -> dict
     so that a perfect score on a few patients still has an interval.
     """
     classes, occurs = len(confusion), confusion.sum(axis=1) > 0
+    # The wrong call goes to classes in play, since any other would drag down the macro F1.
+    rivals = occurs | (confusion.sum(axis=0) > 0)
+    if rivals.sum() == 1:
+        rivals[rivals.argmin()] = True
     identity = np.eye(classes)
-    imagined = (identity + (1 - identity) / (classes - 1)) * occurs[:, None] / occurs.sum()
-    imagined *= occurs | (confusion.sum(axis=0) > 0)
+    wrong = (1 - identity) * rivals / (rivals.sum() - 1)
+    imagined = (identity + wrong) * occurs[:, None] / occurs.sum()
     rng = np.random.default_rng(seed)
     draws = []
     for _ in range(_DRAWS):

@@ -70,6 +70,13 @@ def test_a_perfect_score_on_a_few_samples_is_not_certain():
     assert all(e.value == 1 and e.low < 0.8 for e in (found.overall | found.by_class[0]).values())
 
 
+@pytest.mark.parametrize("tested", [1, 2])
+def test_classes_that_the_test_cohort_lacks_narrow_no_interval(tested):
+    codes = np.arange(10) % tested
+    found = score(np.eye(20)[codes][None], codes, np.arange(10)).overall["accuracy"]
+    assert found.low == pytest.approx(0.025 ** (1 / 11), abs=0.04)  # the quantile of Beta(11, 1)
+
+
 def test_a_class_that_is_never_called_has_no_ppv():
     found = score(np.array([[[1.0, 0.0]] * 4]), np.array([0, 0, 1, 1]), np.arange(4))
     assert found.by_class[1]["ppv"] is None

@@ -17,6 +17,7 @@ from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.centroid_predictor import (
     CentroidPredictor,
     Covariate,
+    covariate_value,
     distances,
     encode,
     robust_scores,
@@ -44,11 +45,13 @@ def separation(moments: ClassMoments) -> Floats:
 def _covariate_terms(names: Sequence[str], samples: Sequence[Sample]) -> list[Covariate]:
     terms = []
     for name in names:
-        given = [sample.covariates[name] for sample in samples if name in sample.covariates]
+        values = (covariate_value(sample.covariates, name) for sample in samples)
+        given = [value for value in values if value is not None]
         if not given:
             raise InputError(f"No training sample has the covariate {name!r}.")
-        levels = sorted({value.strip().casefold() for value in given if isinstance(value, str)})
-        for level in levels[1:] if levels else [None]:
+        words = [value.strip().casefold() for value in given if isinstance(value, str)]
+        # A few words among numbers, such as "unknown" for an age, are gaps.
+        for level in sorted(set(words))[1:] if 2 * len(words) >= len(given) else [None]:
             read = np.array([Covariate(name, level).read({name: value}) for value in given])
             terms.append(
                 Covariate(name, level, float(np.nanmean(read)), float(np.nanstd(read)) or 1)

@@ -28,6 +28,11 @@ def robust_scores(logs: Values, centres: Values, spreads: Values) -> Values:
     return np.multiply(1.047, normal_score(z, 20), dtype=np.float32)
 
 
+def covariate_value(covariates: Mapping[str, float | str], name: str) -> float | str | None:
+    """The column of that name, in any letter case."""
+    return next((v for key, v in covariates.items() if key.casefold() == name.casefold()), None)
+
+
 class Covariate(Struct, frozen=True):
     """A standardised number or, with ``level``, whether the text is that. A gap is average."""
 
@@ -37,7 +42,7 @@ class Covariate(Struct, frozen=True):
     scale: float = 1.0
 
     def read(self, covariates: Mapping[str, float | str]) -> float:
-        value = covariates.get(self.name)
+        value = covariate_value(covariates, self.name)
         if value is None or isinstance(value, str) != (self.level is not None):
             return math.nan
         return float(value.strip().casefold() == self.level) if isinstance(value, str) else value

@@ -129,3 +129,12 @@ def test_the_genes_parts_add_up_to_the_log_odds(predictor):
     assert predictor.contributions(LOGS[-1], CODES[-1]).sum() == pytest.approx(
         np.log(best / second)
     )
+
+
+def test_a_covariate_survives_a_word_among_its_numbers_and_another_letter_case():
+    noise, codes, _ = planted([100, 100], markers=0)
+    ages = ["unknown", *(10.0 + 40 * codes[1:])]
+    ours = cohort_of(noise, codes, covariates=[{"Age": age} for age in ages]).samples
+    theirs = cohort_of(noise, codes, covariates=[{"AGE": age} for age in ages]).samples
+    model = Centroid(covariates=["age"]).fit(noise[:120], codes[:120], ours[:120])
+    assert (model.predict(noise[120:], theirs[120:]) == codes[120:]).mean() > 0.95

@@ -21,7 +21,7 @@ def write_tables(
     folder: Path, summary: RiskSummary, samples: Sequence[Sample], given: Sequence[Risk]
 ) -> None:
     save_csv(folder / "genes.csv", GENE_COLUMNS, _gene_rows(summary))
-    horizons = [f"{months:g}" for months in sorted(summary.settings.horizons)]
+    horizons = [f"{months:g}" for months in sorted(set(summary.settings.horizons))]
     save_csv(
         folder / "risks.csv",
         ["sample_id", "source", "time", "event", "risk", "risk_group", "risk_reason"]

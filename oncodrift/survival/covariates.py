@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 from msgspec import Struct
@@ -18,6 +19,10 @@ LARGEST_NUMBER = 1e100  # beyond it squares overflow, and NaN is not below it ei
 WINSORISED = 0.005
 
 
+def _key(level: str) -> str:
+    return level.strip().casefold()
+
+
 class Term(Struct, frozen=True):
     """A centred column: a number in deviations, or the indicator of one ``level`` of a category."""
 
@@ -28,11 +33,13 @@ class Term(Struct, frozen=True):
     level: str | None = None
 
     def __call__(self, covariates: Covariates) -> float:
-        value = covariates.get(self.name)
+        return self.of(covariates.get(self.name))
+
+    def of(self, value: float | str | None) -> float:
         if value is None:
             return 0.0
         if self.level is not None:
-            return (value == self.level) - self.centre
+            return (isinstance(value, str) and _key(value) == _key(self.level)) - self.centre
         if isinstance(value, str):
             return 0.0
         low, high = self.limits
@@ -56,7 +63,10 @@ def encode(names: Iterable[str], patients: Sequence[Covariates]) -> tuple[list[T
         for name in dict.fromkeys(name.casefold() for name in names)
         for term in _terms(name, [patient[name] for patient in patients if name in patient])
     ]
-    columns = [[term(patient) for patient in patients] for term in terms]
+    columns = [
+        list(map(cache(term.of), [patient.get(term.name) for patient in patients]))
+        for term in terms
+    ]
     return terms, np.array(columns).reshape(len(terms), len(patients)).T
 
 
@@ -64,10 +74,14 @@ def _terms(name: str, values: list[float | str]) -> list[Term]:
     numbers = np.array([value for value in values if not isinstance(value, str)], np.float64)
     if 2 * len(numbers) > len(values):
         return _number(name, numbers) if np.ptp(numbers) > 1 / LARGEST_NUMBER else []
-    levels = Counter(value for value in values if isinstance(value, str)).most_common(MAX_LEVELS)
+    counts: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+    for value, count in Counter(values).items():
+        if isinstance(value, str):
+            counts[spellings.setdefault(_key(value), value)] += count
     return [
         Term(name, count / len(values), level=level)
-        for level, count in sorted(levels)
+        for level, count in sorted(counts.most_common(MAX_LEVELS))
         if count < len(values)
     ]
 

@@ -86,6 +86,13 @@ def test_constant_absent_and_patchy_genes_are_named_and_harm_nothing(analyse):
     assert found["risks"].risk.notna().all()
 
 
+def test_a_gene_listed_under_two_spellings_is_fitted_once(analyse):
+    twice = analyse(genes=("GENE0", "GENE1", "gene0", "GENE2"))
+    once = analyse()
+    assert twice["genes"].equals(once["genes"])
+    assert twice["risks"].equals(once["risks"])
+
+
 def test_with_no_events_the_reason_is_shown(analyse):
     found = analyse(event=0)
     assert "needs 10 events" in found["said"]
@@ -101,10 +108,11 @@ def test_the_depth_of_counts_does_not_become_a_risk(analyse):
 
 
 def test_covariates_horizons_and_sources_reach_the_model(analyse):
-    options = "--covariate", "age", "--horizon", 6, "--no-stratify"
+    options = "--covariate", "age", "--horizon", 6, "--horizon", 6, "--no-stratify"
     found = analyse(*options, genes=["GENE20"], age=60 + 10 * VALUES[:, 0], source=["x", "y"] * 75)
     assert found["summary"]["validation"]["concordance"]["value"] > 0.6
     assert found["summary"]["settings"]["stratify"] is False
+    assert list(found["risks"].filter(like="survival")) == ["survival_6"]
     assert found["risks"].survival_6.between(0, 1).all()
 
 

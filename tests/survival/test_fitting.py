@@ -104,3 +104,16 @@ def test_the_papers_rule_says_so_when_no_gene_passes():
 def test_impossible_settings_are_refused(wrong):
     with pytest.raises(InputError):
         RiskSettings(**wrong)
+
+
+def test_a_category_is_one_level_in_any_letter_case():
+    values, follow_up = cohort()
+    clean = [{"sex": "M" if gene > 0 else "F"} for gene in values[:, 0]]
+    typed = clean[:100] + [{"sex": known["sex"].lower()} for known in clean[100:]]
+    settings = RiskSettings(covariates=("sex",), screen=False)
+    models = [
+        fit_risk_model(training(values, follow_up, [5], known), settings)
+        for known in (clean, typed)
+    ]
+    risks = [m.score(values[0], covariates={"sex": sex}).risk for m in models for sex in "Mm"]
+    assert risks == pytest.approx([risks[0]] * 4)

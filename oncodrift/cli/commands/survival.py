@@ -123,6 +123,9 @@ def survival(
 
 
 def _locate(wanted: Sequence[str], cohort: "Cohort") -> "Ints":
+    """Each gene once, even if it is listed under two names."""
+    import numpy as np
+
     from oncodrift.profiles.alignment import GeneIndex
     from oncodrift.profiles.wording import some
 
@@ -135,4 +138,4 @@ def _locate(wanted: Sequence[str], cohort: "Cohort") -> "Ints":
     if absent:
         note = f"{len(absent)} of the {len(wanted)} genes are not in {cohort.name}: {some(absent)}"
         print(note, file=sys.stderr)
-    return places[places >= 0]
+    return np.array(list(dict.fromkeys(places[places >= 0])), np.int64)

@@ -10,7 +10,8 @@ from oncodrift.arrays import Floats, Ints, Mask, Values
 
 def row_quantiles(values: Values, shares: ArrayLike) -> Floats:
     """Rows by shares, leaving out NaN. Several times faster than ``numpy.nanquantile``."""
-    ordered = np.sort(values, axis=1)
+    ordered = np.array(values, order="C")  # Rows that are not contiguous sort more slowly.
+    ordered.sort(axis=1)
     last = np.maximum(np.count_nonzero(ordered == ordered, axis=1) - 1, 0)
     places = np.outer(last, np.asarray(shares, float))
     low, high = (np.take_along_axis(ordered, f(places).astype(int), 1) for f in (np.floor, np.ceil))

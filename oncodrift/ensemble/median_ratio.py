@@ -74,11 +74,12 @@ def _positive_logs(values: Values) -> Values:
     return np.log2(np.where(values > 0, values, np.float32("nan")))
 
 
-def gene_means(values: Values) -> Values:
-    """Over the samples that measured each gene; zero if none did."""
+def gene_means(values: Values, otherwise: Values | float = 0.0) -> Values:
+    """Over the samples that measured each gene, or ``otherwise`` if none did."""
     measured = values == values
+    counts = measured.sum(axis=0)
     totals = np.sum(values, axis=0, where=measured, dtype=np.float64)
-    return np.asarray(np.divide(totals, np.maximum(measured.sum(axis=0), 1)).astype(np.float32))
+    return np.where(counts, totals / np.maximum(counts, 1), otherwise).astype(np.float32)
 
 
 def without_gaps(values: Values) -> Values:

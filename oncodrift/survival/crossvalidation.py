@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from oncodrift.arrays import Ints, Values
+from oncodrift.ensemble.median_ratio import gene_means
 from oncodrift.survival.covariates import SUBTYPE, encode
 from oncodrift.survival.curves import log_rank_z
 from oncodrift.survival.fitting import TrainingSet, fit_risk_model, fit_rule
@@ -14,7 +15,7 @@ from oncodrift.survival.model import Risk, RiskModel, RiskSettings
 from oncodrift.survival.ridge import NoFit
 from oncodrift.survival.risksets import FollowUp
 from oncodrift.survival.scaling import reciprocal, standardise
-from oncodrift.survival.selection import choose_genes
+from oncodrift.survival.selection import choose_genes, screens_all_genes
 from oncodrift.survival.summary import RiskSummary, summarise
 
 BATCH = 50
@@ -28,17 +29,14 @@ def assign_folds(patients: int, folds: int, seed: int) -> Ints:
 
 def centred(cohort: TrainingSet, training: Ints) -> Values:
     """All patients' values less the training mean of their source. A gap becomes that mean."""
-
-    def mean_of(rows: Ints, otherwise: Values | float) -> Values:
-        values = cohort.values[rows]
-        counts = np.count_nonzero(values == values, axis=0)
-        means = np.nansum(values, axis=0, dtype=np.float64) / np.maximum(counts, 1)
-        return np.where(counts > 0, means, otherwise).astype(np.float32)
-
-    overall = mean_of(training, np.nan)
+    values = np.asarray(cohort.values, np.float32)
+    overall = gene_means(values[training], np.nan)
     names, codes = np.unique(np.array(cohort.sources), return_inverse=True)
-    means = np.array([mean_of(training[codes[training] == k], overall) for k in range(len(names))])
-    return np.nan_to_num(cohort.values - means[codes], copy=False)
+    by_source = (training[codes[training] == code] for code in range(len(names)))
+    means = np.array([gene_means(values[rows], overall) for rows in by_source])
+    deviations: Values = values - means[codes]
+    deviations[np.isnan(deviations)] = 0
+    return deviations
 
 
 def _folds(cohort: TrainingSet, folds: Ints) -> Iterator[tuple[Ints, Ints, TrainingSet]]:
@@ -116,6 +114,9 @@ def permutation_test(
     Each fold trains on the others' outcomes, so the pooled log-rank statistic is not chi-square.
     Besag and Clifford's rule stops early once p is plainly large.
     """
+    if not screens_all_genes(settings):
+        values = cohort.values.take(cohort.panel, axis=1)
+        cohort = replace(cohort, values=values, panel=np.arange(len(cohort.panel)))
     generator = np.random.default_rng([seed, 1])
     [observed] = _statistics(cohort, settings, folds, [cohort.follow_up])
     done = exceeded = 0
@@ -147,8 +148,7 @@ def cross_validate(
     model = _fit(whole, settings)
     # The gene table keeps the gaps, and so leaves those patients out of that gene's fit.
     whole.values[np.isnan(cohort.values)] = np.nan
-    screened = settings.screen and settings.rule == "ridge"
-    listed = np.arange(len(genes)) if screened else cohort.panel
+    listed = np.arange(len(genes)) if screens_all_genes(settings) else cohort.panel
     summary = summarise(
         model, settings, whole, genes, given, cohort.follow_up, "cross-validated", listed
     )

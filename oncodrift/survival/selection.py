@@ -26,6 +26,10 @@ class Choice(NamedTuple):
     picked: float = 0.0
 
 
+def screens_all_genes(settings: RiskSettings) -> bool:
+    return settings.screen and settings.rule == "ridge"
+
+
 def choose_genes(
     values: Matrix, panel: Ints, follow_ups: Sequence[FollowUp], settings: RiskSettings
 ) -> list[Choice]:

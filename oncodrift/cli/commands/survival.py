@@ -76,6 +76,7 @@ def survival(
     from oncodrift.survival.cohorts import training_set
     from oncodrift.survival.crossvalidation import cross_validate
     from oncodrift.survival.model import RiskSettings
+    from oncodrift.survival.selection import screens_all_genes
 
     if genes and state:
         raise InputError("give --genes or --state, not both")
@@ -92,7 +93,7 @@ def survival(
         settings, stored = model.over(RiskSettings(screen=False)), None
         wanted = list(read_genes(genes)) if genes else []
         data = inputs.read(cohort, wanted)
-    if not wanted and not (settings.screen and settings.rule == "ridge"):
+    if not wanted and not screens_all_genes(settings):
         raise InputError(
             "there are no genes to use: give --genes FILE, a --state that has discovered some, "
             "or --screen with the ridge rule"

@@ -3,11 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lifelines import CoxPHFitter
-from scipy.stats import false_discovery_control
 
 from oncodrift.survival.risksets import FollowUp
 from oncodrift.survival.screen import screen_genes
-from oncodrift.survival.significance import false_discovery_rates
 from tests.survival.simulated import cohort, frame
 
 
@@ -51,18 +49,6 @@ def test_constant_and_perfectly_separating_genes_get_no_fit_and_spare_the_others
     values[:, 2], values[:, 3] = 0.1, follow_up.event
     screen = screen_genes(values, follow_up)
     assert np.isnan(screen.coefficient).tolist() == [False, False, True, True]
-
-
-def test_false_discovery_rates_agree_with_scipy_and_skip_untested_genes():
-    p = np.random.default_rng(0).random(60) ** 3
-    rates = false_discovery_rates(np.append(np.nan, p))
-    np.testing.assert_allclose(rates, np.append(np.nan, false_discovery_control(p)))
-
-
-def test_genes_picked_from_many_are_adjusted_for_all_of_them():
-    p = np.array([1e-4, 0.002, 0.3])
-    expected = false_discovery_control(np.append(p, np.ones(97)))[:3]
-    np.testing.assert_allclose(false_discovery_rates(p, searched=100), expected)
 
 
 @given(

@@ -1,40 +1,19 @@
 """Gene maps, gene lengths and gene lists, from a table or a GTF."""
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from itertools import zip_longest
 from pathlib import Path
 
 from oncodrift.errors import InputError
 from oncodrift.profiles.genes import gene_names, unversioned
+from oncodrift.profiles.reading.blame import blaming
+from oncodrift.profiles.reading.cells import COMMENTS
+from oncodrift.profiles.reading.gtf import exon_lengths, is_gtf, transcript_genes
 from oncodrift.profiles.reading.headings import GENE_HEADING, heading_key, heads_ids
-from oncodrift.profiles.reading.lines import COMMENTS, blaming, read_lines, read_rows
+from oncodrift.profiles.reading.lines import read_rows
 from oncodrift.profiles.reading.numbers import is_empty, looks_numeric, to_number
 from oncodrift.profiles.wording import some
-
-ATTRIBUTES = {
-    name: re.compile(rf'\b{name} "([^"]*)"') for name in ("gene_id", "gene_name", "transcript_id")
-}
-
-
-def _is_gtf(path: Path) -> bool:
-    return ".gtf" in map(str.lower, path.suffixes[-2:])
-
-
-def _exons(path: Path) -> Iterator[tuple[str, int, int, str]]:
-    """The sequence, first base, last base and attributes of each exon."""
-    for number, line in enumerate(read_lines(path), 1):
-        if "\texon\t" in line and not line.startswith("#"):
-            cells = line.split("\t")
-            if len(cells) < 9 or not (cells[3].isdecimal() and cells[4].isdecimal()):
-                raise InputError(f"line {number} is not GTF")
-            yield cells[0], int(cells[3]), int(cells[4]), cells[8]
-
-
-def _attribute(attributes: str, name: str) -> str:
-    match = ATTRIBUTES[name].search(attributes)
-    return match[1] if match else ""
 
 
 def _columns(path: Path) -> list[tuple[str, ...]]:
@@ -49,10 +28,8 @@ def _columns(path: Path) -> list[tuple[str, ...]]:
 def read_gene_map(path: Path, ids: Collection[str]) -> dict[str, str]:
     """The gene of each probe or transcript that has just one, by its ``unversioned`` id."""
     with blaming(path):
-        if _is_gtf(path):
-            pairs = {
-                (_attribute(a, "transcript_id"), _attribute(a, "gene_id")) for *_, a in _exons(path)
-            }
+        if is_gtf(path):
+            pairs = transcript_genes(path)
         else:
             columns, keys = _columns(path), set(map(unversioned, ids))
             given = max(
@@ -76,7 +53,7 @@ def _names_genes(column: tuple[str, ...]) -> tuple[bool, bool, bool]:
 def read_lengths(path: Path) -> dict[str, float]:
     """The length in bases of each gene, by its upper-case name."""
     with blaming(path):
-        id_columns, lengths = _gtf_lengths(path) if _is_gtf(path) else _table_lengths(path)
+        id_columns, lengths = exon_lengths(path) if is_gtf(path) else _table_lengths(path)
     found: dict[str, float] = {}
     for ids in id_columns:
         for name, length in zip(gene_names(ids), lengths, strict=True):
@@ -98,27 +75,6 @@ def _table_lengths(path: Path) -> tuple[list[tuple[str, ...]], list[float]]:
         raise InputError(f"the length of {some([gene])} is not a number")
     id_columns = [columns[0], *(column for column in columns[1:] if heads_ids(column[0]))]
     return [ids[start:] for ids in id_columns], [length or 0 for length in lengths]
-
-
-def _gtf_lengths(path: Path) -> tuple[list[tuple[str, ...]], list[float]]:
-    """The bases that any exon of the gene covers, as featureCounts has it."""
-    exons: dict[tuple[str, str], set[tuple[int, int]]] = defaultdict(set)
-    symbols: dict[str, str] = {}
-    for sequence, start, end, attributes in _exons(path):
-        gene = _attribute(attributes, "gene_id")
-        exons[gene, sequence].add((start, end))
-        if gene not in symbols:
-            symbols[gene] = _attribute(attributes, "gene_name")
-    ids = tuple(gene for gene, _ in exons)
-    return [ids, tuple(symbols[gene] for gene in ids)], list(map(_covered, exons.values()))
-
-
-def _covered(exons: set[tuple[int, int]]) -> float:
-    bases = reach = 0
-    for start, end in sorted(exons):
-        bases += max(0, end - max(reach, start - 1))
-        reach = max(reach, end)
-    return bases
 
 
 def read_genes(path: Path | str) -> tuple[str, ...]:

@@ -1,30 +1,21 @@
-"""From one or more matrices and a sheet to a cohort."""
+"""From a matrix and a sheet to a cohort."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
-from oncodrift.profiles.alignment import distinct_genes
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.labels import unify_labels
-from oncodrift.profiles.reading import limits
 from oncodrift.profiles.reading.clinical import describe_samples
+from oncodrift.profiles.reading.conversion import in_wanted_units, keep_expressed
 from oncodrift.profiles.reading.matrix import Matrix, check_sample_ids
 from oncodrift.profiles.reading.merging import Merge, Merger
 from oncodrift.profiles.reading.options import Axis, ReadOptions
 from oncodrift.profiles.reading.sheets import Sheet, rows_for
-from oncodrift.profiles.units import (
-    FAMILIES,
-    convert,
-    guess_units,
-    keep_expressed,
-    log_tpm,
-    usual_units,
-)
+from oncodrift.profiles.units import FAMILIES, guess_units, usual_units
 from oncodrift.profiles.wording import counted, some
 
 
@@ -56,7 +47,7 @@ def read_matrix(matrix: Matrix, name: str, merger: Merger, options: ReadOptions)
     cohort = Cohort(name, merge.genes, samples, values, usual_units(units), lengths, tuple(notes))
     dropped = int((merge.targets < 0).sum())
     return Reading(
-        _converted(cohort, options),
+        in_wanted_units(cohort, options),
         matrix.format,
         matrix.genes_in,
         merge.kinds,
@@ -99,65 +90,6 @@ def _lengths(matrix: Matrix, merge: Merge, merger: Merger) -> Values | None:
             raise InputError(f"none of its genes ({some(merge.genes)}) has a length in --lengths")
         return lengths
     return None if matrix.lengths is None or merge.summed else merge.apply(matrix.lengths)
-
-
-def _converted(cohort: Cohort, options: ReadOptions) -> Cohort:
-    wanted = options.model_units
-    converted = log_tpm(cohort) if options.log_tpm else convert(cohort, wanted)
-    notes = list(cohort.notes)
-    if converted.units != cohort.units and cohort.lengths is not None:
-        notes.append(f"converted from {cohort.units} to {converted.units} with gene lengths")
-        if lacking := [cohort.genes[i] for i in np.flatnonzero(np.isnan(cohort.lengths))]:
-            notes.append(counted("genes without a length, read as not measured", lacking))
-    if {converted.units, wanted} == {"counts", "tpm"}:
-        remedy = "--lengths" if cohort.lengths is None else "values without a logarithm"
-        notes.append(
-            f"its units are {converted.units} and the model's are {wanted}, so it counts as "
-            f"another source; with {remedy} it would be converted"
-        )
-    return replace(converted, notes=tuple(notes))
-
-
-def join_readings(parts: Sequence[Reading], name: str) -> Reading:
-    """The samples of several files. A gene that a file lacks is not measured in its samples."""
-    cohorts = [part.cohort for part in parts]
-    lists = list({id(cohort.genes): cohort.genes for cohort in cohorts}.values())
-    genes, _ = distinct_genes([gene for listed in lists for gene in listed])
-    positions = {gene.upper(): position for position, gene in enumerate(genes)}
-    columns = {id(listed): np.array([positions[g.upper()] for g in listed]) for listed in lists}
-    samples = tuple(sample for cohort in cohorts for sample in cohort.samples)
-    limits.check_shape(len(samples), len(genes))
-    check_sample_ids([sample.sample_id for sample in samples], "; two files give that name")
-    values = np.full((len(samples), len(genes)), np.nan, np.float32)
-    lengths = np.full(len(genes), np.nan, np.float32)
-    start = 0
-    for cohort in cohorts:
-        values[start : start + len(cohort.samples), columns[id(cohort.genes)]] = cohort.values
-        start += len(cohort.samples)
-        if cohort.lengths is not None:
-            lengths[columns[id(cohort.genes)]] = cohort.lengths
-    joined = Cohort(
-        name,
-        genes,
-        samples,
-        values,
-        usual_units(sample.units for sample in samples),
-        None if np.isnan(lengths).all() else lengths,
-        _once(note for cohort in cohorts for note in cohort.notes),
-    )
-    kind = f"{len(parts)} files: " + "; ".join(_once(part.format for part in parts))
-    return replace(parts[0], cohort=joined, format=kind, sheet=_joined_sheet(parts))
-
-
-def _once(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(texts))
-
-
-def _joined_sheet(parts: Sequence[Reading]) -> dict[str, list[str]]:
-    return {
-        name: [cell for p in parts for cell in p.sheet.get(name, [""] * len(p.cohort.samples))]
-        for name in _once(name for part in parts for name in part.sheet)
-    }
 
 
 def describe(reading: Reading, sheet: Sheet | None, options: ReadOptions) -> Reading:

@@ -13,17 +13,13 @@ import numpy as np
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
 from oncodrift.profiles.reading import limits
+from oncodrift.profiles.reading.cells import COMMENTS, split_cells, take_head, trimmed
 from oncodrift.profiles.reading.grid import Grid, make_grid
-from oncodrift.profiles.reading.layout import Layout, find_layout, trimmed
-from oncodrift.profiles.reading.lines import (
-    COMMENTS,
-    WORKBOOKS,
-    read_lines,
-    split_cells,
-    take_head,
-)
+from oncodrift.profiles.reading.layout import Layout, find_layout
+from oncodrift.profiles.reading.lines import read_lines
 from oncodrift.profiles.reading.numbers import MARKS, THREADS, find_mark, parse_numbers
 from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.workbooks import WORKBOOKS
 from oncodrift.profiles.wording import some
 
 BLOCK_CHARACTERS = 2**21

@@ -8,15 +8,18 @@ import numpy as np
 
 from oncodrift.errors import InputError
 from oncodrift.profiles.reading.archives import archive_matrix
-from oncodrift.profiles.reading.assembly import Reading, describe, join_readings, read_matrix
+from oncodrift.profiles.reading.assembly import Reading, describe, read_matrix
+from oncodrift.profiles.reading.blame import blaming
 from oncodrift.profiles.reading.delimited import read_delimited
 from oncodrift.profiles.reading.folders import find_expression, find_sheet
 from oncodrift.profiles.reading.frames import read_h5ad
 from oncodrift.profiles.reading.grid import Grid
 from oncodrift.profiles.reading.headings import heading_key
-from oncodrift.profiles.reading.lines import PARQUET, blaming
-from oncodrift.profiles.reading.matrix import Matrix, cohort_name, sample_names
+from oncodrift.profiles.reading.joining import join_readings
+from oncodrift.profiles.reading.lines import PARQUET
+from oncodrift.profiles.reading.matrix import Matrix
 from oncodrift.profiles.reading.merging import Merger
+from oncodrift.profiles.reading.naming import cohort_name, sample_names
 from oncodrift.profiles.reading.numbers import to_number
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.reading.orientation import plain_matrix

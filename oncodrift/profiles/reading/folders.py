@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from oncodrift.errors import InputError
-from oncodrift.profiles.reading.lines import PARQUET, WORKBOOKS
+from oncodrift.profiles.reading.lines import PARQUET
+from oncodrift.profiles.reading.workbooks import WORKBOOKS
 from oncodrift.profiles.wording import some
 
 TABLES = (

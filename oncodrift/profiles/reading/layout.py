@@ -6,9 +6,9 @@ from statistics import median_high
 from oncodrift.errors import InputError
 from oncodrift.profiles.genes import Kind, read_id
 from oncodrift.profiles.reading import limits
+from oncodrift.profiles.reading.cells import COMMENTS, find_delimiter, split_cells, trimmed
 from oncodrift.profiles.reading.grid import holds_words
 from oncodrift.profiles.reading.headings import described_columns, heads_ids
-from oncodrift.profiles.reading.lines import COMMENTS, find_delimiter, split_cells
 from oncodrift.profiles.reading.numbers import is_empty, looks_numeric
 from oncodrift.profiles.reading.options import ReadOptions
 
@@ -25,13 +25,6 @@ class Layout:
     start: int
     """The position of the first line of values."""
     headed: bool = True
-
-
-def trimmed(cells: list[str]) -> list[str]:
-    end = len(cells)
-    while end and not cells[end - 1]:
-        end -= 1
-    return cells[:end]
 
 
 def find_layout(head: list[str], options: ReadOptions) -> Layout:

@@ -8,7 +8,8 @@ from oncodrift.arrays import Values
 from oncodrift.errors import InputError
 from oncodrift.profiles.reading.grid import Grid
 from oncodrift.profiles.reading.headings import heading_key
-from oncodrift.profiles.reading.matrix import Matrix, sample_names
+from oncodrift.profiles.reading.matrix import Matrix
+from oncodrift.profiles.reading.naming import sample_names
 from oncodrift.profiles.reading.options import ReadOptions, Strand
 from oncodrift.profiles.units import FAMILIES
 from oncodrift.profiles.wording import some

@@ -1,0 +1,39 @@
+"""Whatever goes wrong with a file, as one message that names it."""
+
+import csv
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from oncodrift.errors import InputError
+
+NOT_TEXT = "it is not UTF-8 text; save it as CSV UTF-8, or name it *.gz if it is gzipped"
+
+
+class FileError(InputError):
+    """A message that starts with the name of the file at fault."""
+
+    def __str__(self) -> str:
+        return "{}: {}".format(*self.args)
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into one message."""
+    try:
+        yield
+    except FileError:
+        raise
+    except UnicodeDecodeError:
+        raise FileError(path, NOT_TEXT) from None
+    except MemoryError:
+        raise FileError(path, "it does not fit in memory; split it") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        raise FileError(path, f"it is damaged or cut short ({error})") from None
+    except OSError as error:
+        raise FileError(path, error.strerror or error) from None
+    except (InputError, csv.Error) as error:
+        raise FileError(path, error) from None

@@ -25,7 +25,7 @@ class Kind(StrEnum):
     EMPTY = "empty"
 
 
-Reading = tuple[str | None, Kind]
+Resolved = tuple[str | None, Kind]
 
 VERSIONED = re.compile(r"(ENS[A-Z]{0,4}[GT]\d{11}|[NX][MR]_\d+)(?:[._|:\s].*)?")
 TWO_IDS = re.compile(r"([^|\s]*)(?:\|| \()(\d+)\)?|(\S+?)[|_:](ENSG\d{11}\S*)")
@@ -66,7 +66,7 @@ def gene_names(ids: Sequence[str]) -> list[str | None]:
     return [name for name, _ in read_ids(ids)]
 
 
-def read_ids(ids: Sequence[str]) -> list[Reading]:
+def read_ids(ids: Sequence[str]) -> list[Resolved]:
     """Each id's gene, and how it was found."""
     ids = [given.strip() for given in ids]
     if is_numbering(ids):
@@ -104,7 +104,7 @@ def is_numbering(ids: Sequence[str]) -> bool:
     return sum(given.upper() in known(Kind.SYMBOL) for given in ids) < len(ids) / 2
 
 
-def read_id(given: str) -> Reading:
+def read_id(given: str) -> Resolved:
     upper = given.upper()
     if upper.startswith("ENS") and (match := VERSIONED.fullmatch(upper)):
         if symbol := known(Kind.ENSEMBL).get(match[1]):
@@ -124,20 +124,20 @@ def read_id(given: str) -> Reading:
     return _read_pair(upper) or _read_dotted(upper) or _read_date(upper) or (given, Kind.PLAIN)
 
 
-def _read_pair(upper: str) -> Reading | None:
+def _read_pair(upper: str) -> Resolved | None:
     """``ESR1|2099`` and its kin. The number outlives a renaming, so it goes first."""
     match = TWO_IDS.fullmatch(upper)
     parts = [part for part in reversed(match.groups()) if part] if match else []
     return next((r for r in map(read_id, parts) if r[1] != Kind.PLAIN), None)
 
 
-def _read_dotted(upper: str) -> Reading | None:
+def _read_dotted(upper: str) -> Resolved | None:
     """R turns ``HLA-A`` into ``HLA.A``."""
     symbol = "." in upper and known(Kind.SYMBOL).get(upper.replace(".", "-"))
     return (symbol, Kind.SYMBOL) if symbol else None
 
 
-def _read_date(upper: str) -> Reading | None:
+def _read_date(upper: str) -> Resolved | None:
     match = next(filter(None, (pattern.fullmatch(upper) for pattern in DATES)), None)
     if not match or match["month"] not in MONTH_STEMS:
         return None

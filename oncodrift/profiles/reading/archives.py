@@ -57,8 +57,7 @@ def _gct(grid: Grid) -> Matrix:
 
 def _cbioportal(grid: Grid) -> Matrix:
     """Symbols in these files are often old or empty, and the Entrez id then names the gene."""
-    text = {heading_key(heading): cells for heading, cells in grid.text.items()}
-    numbers = text.get("entrez_gene_id", grid.ids)
+    numbers = grid.text_under("entrez_gene_id") or grid.ids
     symbols, entrez = known(Kind.SYMBOL), known(Kind.ENTREZ)
     ids = [
         number if symbol.upper() not in symbols and number in entrez else symbol

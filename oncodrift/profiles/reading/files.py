@@ -14,7 +14,6 @@ from oncodrift.profiles.reading.delimited import read_delimited
 from oncodrift.profiles.reading.folders import find_expression, find_sheet
 from oncodrift.profiles.reading.frames import read_h5ad
 from oncodrift.profiles.reading.grid import Grid
-from oncodrift.profiles.reading.headings import heading_key
 from oncodrift.profiles.reading.joining import join_readings
 from oncodrift.profiles.reading.lines import PARQUET
 from oncodrift.profiles.reading.matrix import Matrix
@@ -66,8 +65,7 @@ def interpret(grid: Grid, name: str, options: ReadOptions, listed: Collection[st
         or pipeline_matrix(grid, name, options)
         or plain_matrix(grid, name, options, listed)
     )
-    for heading, cells in grid.text.items():
-        if matrix.genes_in == "rows" and heading_key(heading) in ("length", "gene_length"):
-            lengths = np.array([to_number(cell, ".") for cell in cells], np.float32)
-            return replace(matrix, lengths=np.where(lengths > 0, lengths, np.float32(np.nan)))
+    if matrix.genes_in == "rows" and (cells := grid.text_under("length", "gene_length")):
+        lengths = np.array([to_number(cell, ".") for cell in cells], np.float32)
+        return replace(matrix, lengths=np.where(lengths > 0, lengths, np.float32(np.nan)))
     return matrix

@@ -42,6 +42,10 @@ class Grid:
     """The rows above and below the table."""
     headed: bool = True
 
+    def text_under(self, *keys: str) -> list[str] | None:
+        """The first text column whose ``heading_key`` is one of these."""
+        return next((cells for name, cells in self.text.items() if heading_key(name) in keys), None)
+
 
 def holds_words(cells: Sequence[str]) -> bool:
     """Whether a column is text. A stray word among numbers is a mistake, and is reported."""

@@ -11,27 +11,18 @@ import numpy as np
 from oncodrift.arrays import Ints, Values
 from oncodrift.errors import InputError
 from oncodrift.profiles.alignment import Plan, distinct_genes
-from oncodrift.profiles.genes import Kind, Reading, gene_names, known, read_ids, unversioned
+from oncodrift.profiles.genes import Kind, Resolved, gene_names, known, read_ids, unversioned
 from oncodrift.profiles.reading.annotation import read_gene_map, read_lengths
 from oncodrift.profiles.reading.matrix import TOTALS, Matrix
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.units import FEWEST_GENES, HIGHEST_LOG
 from oncodrift.profiles.wording import counted, some
 
+HTSEQ_ROWS = ("no_feature", "ambiguous", "too_low_aqual", "not_aligned", "alignment_not_unique")
 SUMMARY_ROWS = frozenset(
     {"n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous"}
     | TOTALS
-    | {
-        start + name
-        for start in ("", "__")
-        for name in (
-            "no_feature",
-            "ambiguous",
-            "too_low_aqual",
-            "not_aligned",
-            "alignment_not_unique",
-        )
-    }
+    | {start + name for start in ("", "__") for name in HTSEQ_ROWS}
 )
 TRANSCRIPT = re.compile(r"ENS[A-Z]{0,4}T\d{11}|[NX][MR]_\d+(\.\d+)?$", re.I)
 GENCODE_NAME = re.compile(r"ENST[^|]+\|(ENSG[^|]+)\|")
@@ -86,7 +77,7 @@ class Merger:
     def _make(self, matrix: Matrix) -> Merge:
         rows = [i for i, given in enumerate(matrix.ids) if given.lower() not in SUMMARY_ROWS]
         ids = [matrix.ids[i] for i in rows]
-        transcripts = matrix.transcripts or bool(ids and TRANSCRIPT.match(ids[len(ids) // 2]))
+        transcript_ids = bool(ids and TRANSCRIPT.match(ids[len(ids) // 2]))
         mapped = self._map(matrix, rows, ids)
         readings = read_ids(mapped or _marked_probes(ids, matrix.platform))
         genes, found = distinct_genes([name for name, _ in readings])
@@ -94,7 +85,7 @@ class Merger:
             raise InputError(f"none of its ids ({some(matrix.ids)}) names a gene")
         targets = np.full(len(matrix.ids), -1)
         targets[rows] = found
-        summed = transcripts and mapped is not None
+        summed = (matrix.transcripts or transcript_ids) and mapped is not None
         notes = list(_notes(ids, readings, mapped is not None))
         if len(rows) < len(matrix.ids):
             summaries = [given for given in matrix.ids if given.lower() in SUMMARY_ROWS]
@@ -102,7 +93,7 @@ class Merger:
         if repeated := [genes[i] for i in np.flatnonzero(np.bincount(found[found >= 0]) > 1)]:
             rule = "summed" if summed else "highest value kept"
             notes.append(counted(f"genes with several ids, {rule}", repeated))
-        if mapped is None and TRANSCRIPT.match(ids[len(ids) // 2]):
+        if mapped is None and transcript_ids:
             notes.append("the ids are transcripts; --gene-map would sum them to genes")
         return Merge(genes, targets, Counter(kind for _, kind in readings), summed, tuple(notes))
 
@@ -138,7 +129,7 @@ def _marked_probes(ids: list[str], platform: str | None) -> list[str]:
     return [f"{platform}:{i}" if i.isdigit() else i for i in ids] if platform else ids
 
 
-def _notes(ids: list[str], readings: list[Reading], mapped: bool) -> Iterator[str]:
+def _notes(ids: list[str], readings: list[Resolved], mapped: bool) -> Iterator[str]:
     empty = (
         "ids without a single gene in the map, left out"
         if mapped

@@ -96,17 +96,13 @@ def parse_numbers(cells: str, mark: str | None, place: Callable[[int], str]) -> 
 
 
 def copy_table(table: pa.Table, values: Values) -> None:
-    """Arrow's own ``to_numpy`` would import pandas, which takes a second; these two ways do not."""
+    """By way of a tensor, since an array's ``to_numpy`` imports pandas, which takes a second."""
     start = 0
     with np.errstate(over="ignore"):
         for batch in filter(len, table.to_batches()):
-            rows = values[start : start + len(batch)]
+            tensor = batch.to_tensor(null_to_nan=True, row_major=False)
+            values[start : start + len(batch)] = tensor.to_numpy()
             start += len(batch)
-            if len(batch) > batch.num_columns and not any(c.null_count for c in batch.columns):
-                for target, column in zip(rows.T, batch.columns, strict=True):
-                    target[:] = np.from_dlpack(column)
-            else:
-                rows[:] = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
 
 
 def _parse_one_by_one(cells: list[str], mark: str | None, place: Callable[[int], str]) -> Values:

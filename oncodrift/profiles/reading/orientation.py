@@ -58,9 +58,8 @@ def find_axis(grid: Grid, model_genes: Sequence[str], listed: Collection[str]) -
         in_rows, in_columns = (
             sum(bool(test(i)) for i in ids) / len(ids) for ids in (rows, columns)
         )
-        if max(in_rows, in_columns) < least or min(in_rows, in_columns) * 2 > max(
-            in_rows, in_columns
-        ):
+        fewer, more = sorted((in_rows, in_columns))
+        if more < least or 2 * fewer > more:
             return None
         return "rows" if in_rows > in_columns else "columns"
 

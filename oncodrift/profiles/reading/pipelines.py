@@ -88,6 +88,5 @@ def _quantified(
     title = f"{tool}, column {grid.columns[keys.index(columns[units])]}"
     matrix = Matrix(title, grid.ids, [name], values, units=FAMILIES[units])
     if heading_key(grid.corner) == "transcript_id":
-        genes = {heading_key(heading): cells for heading, cells in grid.text.items()}.get("gene_id")
-        return replace(matrix, transcripts=True, transcript_genes=genes)
+        return replace(matrix, transcripts=True, transcript_genes=grid.text_under("gene_id"))
     return replace(matrix, transcripts=tool in ("salmon", "kallisto"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from oncodrift.engine.records import Call
+from oncodrift.profiles.labels import label_key
 from oncodrift.reports.page import (
     Bar,
     Bars,
@@ -139,7 +140,7 @@ def _headline(sample: SampleCall) -> Headline:
     reasons = [sentence(call.reason)] if call.reason else []
     if call.status == "called":
         reasons.append(f"Its probability is {_probability(call.confidence)}.")
-        if sample.label not in (None, call.top):
+        if label_key(sample.label) not in (None, label_key(call.top)):
             tone = "bad"
             reasons.append(f"The label disagrees: it is {sample.label}.")
     elif call.top is not None:

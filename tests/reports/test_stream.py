@@ -127,10 +127,9 @@ def test_a_sample_that_is_not_called_has_no_subtype_in_its_verdict(status):
 
 
 def test_a_call_that_its_label_contradicts_is_flagged():
-    tones = [
-        sample_section(sample(label=label), CLASSES).blocks[0].tone for label in (None, "B", "A")
-    ]
-    assert tones == ["good", "good", "bad"]
+    labels = None, "B", "b", "A"
+    tones = [sample_section(sample(label=label), CLASSES).blocks[0].tone for label in labels]
+    assert tones == ["good", "good", "good", "bad"]
 
 
 def test_a_probability_is_never_rounded_to_certainty():

@@ -24,7 +24,8 @@ SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
     lambda given: re.sub(r"^x(?=\d)", "", heading_key(sample_name(given))),
 )
-TCGA_BARCODE = re.compile(r"(TCGA.\w\w.\w{4})(.\d\d)?", re.I)
+TCGA_LENGTHS = (25, 20, 19, 16, 15, 12)
+TCGA_BARCODE = re.compile(r"tcga_\w\w_\w{4}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,11 +110,12 @@ def _match(sample_ids: Sequence[str], listed: list[str]) -> list[int | None]:
         counts = Counter(ours) + Counter(theirs)
         found = {key: row for row, key in enumerate(theirs) if key and counts[key] == 2}
         rows = [found.get(key) if row is None else row for key, row in zip(ours, rows, strict=True)]
-    # A TCGA barcode starts with those of its patient and its sample.
+    # A TCGA barcode starts with those of its patient, its sample, its vial and so on.
     barcodes = {heading_key(given): row for row, given in enumerate(listed)}
-    for at, given in enumerate(sample_ids):
-        if rows[at] is None and (match := TCGA_BARCODE.match(given)):
-            rows[at] = barcodes.get(heading_key(match[0]), barcodes.get(heading_key(match[1])))
+    for at, key in enumerate(map(heading_key, sample_ids)):
+        if rows[at] is None and TCGA_BARCODE.match(key):
+            starts = (key[:length] for length in TCGA_LENGTHS)
+            rows[at] = next((barcodes[start] for start in starts if start in barcodes), None)
     return rows
 
 

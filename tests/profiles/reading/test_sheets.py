@@ -85,6 +85,12 @@ def test_ids_that_r_or_tcga_respelled_still_match(described):
     assert [sample.label for sample in cohort.samples] == ["a", "b", "c"]
 
 
+def test_a_tcga_barcode_takes_the_row_of_its_longest_start(described):
+    sheet = "sample_id,label\nTCGA-A1-A0SD,patient\nTCGA-A1-A0SD-01A,vial\nTCGA-A1-A0SD-06,sample\n"
+    cohort = described(sheet, "TCGA-A1-A0SD-01A-11R,TCGA.A1.A0SD.06B,TCGA-A1-A0SD-02,TCGA-A1-A0SE")
+    assert [sample.label for sample in cohort.samples] == ["vial", "sample", "patient", None]
+
+
 def test_spellings_of_a_label_are_one_class(described):
     cohort = described("sample_id,label\nA,LumA\nB,luma \nC,LUMA\nD,NA\nE,\n", "A,B,C,D,E")
     assert [sample.label for sample in cohort.samples] == ["LumA"] * 3 + [None] * 2

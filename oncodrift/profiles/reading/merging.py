@@ -63,11 +63,12 @@ class Merger:
 
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
-        self._last: tuple[list[str], Merge] | None = None
+        self._last: tuple[object, Merge] | None = None
 
     def merge_for(self, matrix: Matrix) -> Merge:
-        if self._last is None or self._last[0] != matrix.ids:
-            self._last = matrix.ids, self._make(matrix)
+        key = matrix.ids, matrix.platform, matrix.transcripts, matrix.transcript_genes
+        if self._last is None or self._last[0] != key:
+            self._last = key, self._make(matrix)
         return self._last[1]
 
     @cached_property

@@ -84,9 +84,12 @@ def _quantified(
     units: str = options.units or usual
     if columns.get(units) not in keys:
         raise InputError(f"it has no column of {units}, only {some(grid.columns, 8)}")
-    values = _column(grid, keys.index(columns[units]))
-    title = f"{tool}, column {grid.columns[keys.index(columns[units])]}"
-    matrix = Matrix(title, grid.ids, [name], values, units=FAMILIES[units])
+    position = keys.index(columns[units])
+    heading = grid.columns[position]
+    if (count := keys.count(columns[units])) > 1:
+        raise InputError(f"{count} columns are headed {heading}; head each with its sample's id")
+    values = _column(grid, position)
+    matrix = Matrix(f"{tool}, column {heading}", grid.ids, [name], values, units=FAMILIES[units])
     if heading_key(grid.corner) == "transcript_id":
         return replace(matrix, transcripts=True, transcript_genes=grid.text_under("gene_id"))
     return replace(matrix, transcripts=tool in ("salmon", "kallisto"))

@@ -251,3 +251,15 @@ def test_a_cbioportal_study_joins_its_samples_and_patients(write, tmp_path, tabl
 )
 def test_a_panel_file_gives_current_symbols(write, text):
     assert resolve(read_genes(write("panel.txt", text))) == ("ESR1", "NDC80")
+
+
+def test_platforms_that_number_their_probes_alike_are_kept_apart(write, tmp_path):
+    write("first.txt", GEO)
+    write("second.txt", GEO.replace("GPL9", "GPL8").replace("GSM", "GSM0"))
+    assert read_cohort(tmp_path).genes == ("GPL9:2099", "GPL9:20", "GPL8:2099", "GPL8:20")
+
+
+@pytest.mark.parametrize("heading", ["TPM", "expected_count"])
+def test_samples_pasted_side_by_side_under_one_heading_are_refused(read, heading):
+    with pytest.raises(InputError, match=f"2 columns are headed {heading}"):
+        read(tsv(f"gene_id {heading} {heading}", "ESR1 1 2", "PGR 3 4"))

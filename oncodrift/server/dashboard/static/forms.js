@@ -113,7 +113,7 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   if (!session.latest) return;
   location.hash = "classify";
-  if (files.length > 1) return tell(upload, "Drop one file at a time, or a zip of several.", "bad");
+  if (files.length > 1) return tell(upload, "Drop one file at a time.", "bad");
   upload.elements.file.files = files;
   upload.requestSubmit();
 });

@@ -59,7 +59,9 @@ class InputOptions:
     decimal: Annotated[
         Literal["point", "comma"] | None, Option(help="The decimal mark, if numbers do not tell.")
     ] = None
-    worksheet: Annotated[Text, Option(help="The Excel sheet to read. Default: the first.")] = None
+    worksheet: Annotated[
+        Text, Option(help="The Excel sheet of expression. Default: the first shown.")
+    ] = None
     log_tpm: Annotated[bool, Option("--log-tpm", help="Convert to log2(TPM + 1).")] = False
     expressed_in: Annotated[
         float | None,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from oncodrift.errors import InputError
 
-NOT_TEXT = "it is not UTF-8 text; save it as CSV UTF-8, or name it *.gz if it is gzipped"
+NOT_TEXT = "it is not UTF-8 text; save it as CSV UTF-8, unpack it, or name it *.gz if it is gzipped"
 
 
 class FileError(InputError):

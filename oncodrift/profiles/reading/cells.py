@@ -5,7 +5,6 @@ import datetime
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from oncodrift.errors import InputError
 from oncodrift.profiles.reading import limits
 from oncodrift.profiles.reading.headings import heads_ids
 
@@ -42,10 +41,7 @@ def take_head(lines: Iterator[str]) -> list[str]:
         head.append(line)
         if line.strip() and not line.startswith(COMMENTS):
             count, characters = count + 1, characters + len(line)
-        if len(head) > limits.MOST_REMARKS:
-            raise InputError(
-                f"it starts with more than the limit of {limits.MOST_REMARKS:,} lines of remarks"
-            )
+        limits.check_remarks(len(head) - count)
         if count >= 200 or (count >= 12 and characters > 2**18):
             break
     return head

@@ -29,13 +29,16 @@ CONTAINERS = {"\t": "TSV", ",": "CSV", ";": "semicolon CSV", "|": "text", " ": "
 
 def read_delimited(path: Path, options: ReadOptions) -> Grid:
     lines = read_lines(path, options.worksheet)
-    head = take_head(lines)
-    layout = find_layout(head, options)
+    head, workbook = take_head(lines), path.suffix.lower() in WORKBOOKS
+    try:
+        layout = find_layout(head, options)
+    except InputError as error:
+        remedy = "; --worksheet chooses another worksheet" if workbook else ""
+        raise InputError(f"{error}{remedy}") from None
     body = _Body(layout)
     if not body.columns:
         raise InputError("it has no column of numbers")
     blocks = body.blocks(chain(head[layout.start :], lines))
-    workbook = path.suffix.lower() in WORKBOOKS
     # A workbook's numbers come with a point, as do those of a comma-separated file.
     parsed = _parse(blocks, body, MARKS[options.decimal], "," if workbook else layout.delimiter)
     values = _stack(list(parsed), len(body.columns))
@@ -54,6 +57,7 @@ class _Body:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self.remarks = 0
         self.last_remark: list[str] = []
         self.text: list[list[str]] = [[] for _ in layout.text]
         self.line_numbers: list[int] = []
@@ -90,10 +94,11 @@ class _Body:
         )
 
     def _take_rows(self, block: list[str], first_number: int) -> list[str]:
+        blank = f'{self.layout.delimiter} "'
         rows = {
             number: row
             for number, line in enumerate(block, first_number)
-            if (row := self._split_quickly(line) or self._split(line, number))
+            if line.strip(blank) and (row := self._split_quickly(line) or self._split(line, number))
         }
         self._keep([[text[i] for text, _ in rows.values()] for i in range(len(self.text))], rows)
         return [numbers for _, numbers in rows.values()]
@@ -130,6 +135,8 @@ class _Body:
         if not filled:
             return None
         if cells[0].startswith(COMMENTS) and (filled == 1 or len(cells) != width):
+            self.remarks += 1
+            limits.check_remarks(self.remarks)
             self.last_remark = cells[:1] if cells[0].startswith("!") else self.last_remark
             return None
         if not filled <= width <= len(cells):

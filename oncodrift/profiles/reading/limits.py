@@ -26,6 +26,11 @@ def check_sheet(rows: int, cells: int) -> None:
         )
 
 
+def check_remarks(count: int) -> None:
+    if count > MOST_REMARKS:
+        raise InputError(f"it has more than the limit of {MOST_REMARKS:,} lines of remarks")
+
+
 def check_values(count: float) -> None:
     if count > MOST_VALUES:
         raise InputError(f"it has more than the limit of {MOST_VALUES:,} values; split it")

@@ -14,7 +14,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def worksheet_lines(path: Path, name: str | None) -> Iterator[str]:
-    from python_calamine import CalamineError, CalamineWorkbook, CellError
+    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
     size = path.stat().st_size
     if path.suffix.lower() != ".xls":
@@ -27,10 +27,13 @@ def worksheet_lines(path: Path, name: str | None) -> Iterator[str]:
         with CalamineWorkbook.from_path(path) as book:
             if name is not None and name not in book.sheet_names:
                 raise InputError(f"it has no worksheet {name}, only {', '.join(book.sheet_names)}")
-            sheet = book.get_sheet_by_name(name or book.sheet_names[0], load_merged_cells=False)
+            first = max(book.sheets_metadata, key=lambda s: s.visible == SheetVisibleEnum.Visible)
+            sheet = book.get_sheet_by_name(name or first.name, load_merged_cells=False)
             rows = sheet.to_python(preserve_errors=True)
     except CalamineError as error:
         raise InputError(f"it cannot be read as a workbook ({error})") from None
+    # The rows above the first filled one count, so that a message gives the row that Excel shows.
+    yield from [""] * (sheet.start or (0, 0))[0]
     for row in rows:
         yield "\t".join(_quoted(c.value if isinstance(c, CellError) else c) for c in row)
 

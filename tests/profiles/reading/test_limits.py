@@ -58,3 +58,9 @@ def test_a_file_far_past_the_limit_is_refused_from_its_start(write, monkeypatch)
     path = write("big.csv.gz", gzip.compress(HEADER) + rows * 12 + gzip.compress(b"\0") + rows * 20)
     with pytest.raises(InputError, match="limit of 30,000,000 values"):
         read_cohort(path)
+
+
+@pytest.mark.parametrize("above", [b"", HEADER + (b"ESR1" + ZEROS) * 300], ids=["first", "last"])
+def test_endless_remarks_are_refused_above_or_below_the_table(read, above):
+    with pytest.raises(InputError, match="limit of 100,000 lines of remarks"):
+        read(above + b"# remark\n" * 100_001)

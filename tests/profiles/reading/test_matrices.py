@@ -1,5 +1,6 @@
 import datetime
 import gzip
+import lzma
 import subprocess
 import sys
 
@@ -146,6 +147,7 @@ def test_infinity_is_not_measured_and_minus_infinity_ranks_lowest(read, table):
         ("", "it is empty"),
         ("gene,A,B\n", "no row"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
+        (lzma.compress(CLEAN.encode()), "unpack it"),
     ],
 )
 def test_a_file_that_cannot_be_read_surely_gets_a_message_with_the_cause(read, text, message):
@@ -229,9 +231,26 @@ def test_a_workbook_gives_back_the_genes_that_it_made_dates(tmp_path, table):
 
 
 def test_a_workbooks_error_cell_is_no_number(tmp_path):
-    pd.DataFrame({"A": [1, "#DIV/0!"]}, ["ESR1", "PGR"]).to_excel(tmp_path / "x.xlsx")
-    with pytest.raises(InputError, match=r"line 3 \(PGR\), column A is not a number"):
+    pd.DataFrame({"A": [1, "#DIV/0!"]}, ["ESR1", "PGR"]).to_excel(tmp_path / "x.xlsx", startrow=4)
+    with pytest.raises(InputError, match=r"line 7 \(PGR\), column A is not a number"):
         read_cohort(tmp_path / "x.xlsx")
+
+
+def test_a_hidden_worksheet_is_read_only_by_name(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "x.xlsx") as writer:
+        for name, value in ("old", 1), ("new", 2):
+            pd.DataFrame({"A": [value]}, ["ESR1"]).to_excel(writer, sheet_name=name)
+        writer.book.active, writer.sheets["old"].sheet_state = 1, "hidden"
+    assert read_cohort(path).values.item() == 2
+    assert read_cohort(path, ReadOptions(worksheet="old")).values.item() == 1
+
+
+def test_a_workbook_that_starts_with_a_cover_names_the_option(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "x.xlsx") as writer:
+        pd.DataFrame({"Exported by": ["the core"]}).to_excel(writer, index=False)
+        pd.DataFrame(EXPECTED).to_excel(writer, sheet_name="data")
+    with pytest.raises(InputError, match=r"no row with an id and numbers.*--worksheet"):
+        read_cohort(path)
 
 
 def test_a_frame_reads_in_any_shape_and_is_left_unchanged(table):

@@ -1,128 +1,30 @@
-"""How right the calls have been: over time, by subtype, by confidence and by source."""
+"""How right the calls have been: by subtype, by confidence and by source."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from msgspec.structs import asdict
 from numpy.typing import ArrayLike
 
 from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
-from oncodrift.evaluation.progressive import ROLLING
-from oncodrift.evaluation.tally import ENGINE, Scores
-from oncodrift.reports.alarms import TITLES, alarms_among
+from oncodrift.evaluation.tally import Scores
 from oncodrift.reports.page import Block, Cell, Chart, Columns, Section, Table, Text
+from oncodrift.reports.progress import BASELINES, SHARES, estimate_blocks
 from oncodrift.reports.sample import subtype_cell
 from oncodrift.reports.style import (
-    ALARM,
     GREY,
     INK,
-    PALE,
     SHADES,
     axes,
-    chart_text,
     count_of,
+    named_cells,
     percent,
     short_text,
 )
 
-BASELINES = {
-    "knowledge_base": ("Knowledge base alone", "dash"),
-    "majority_class": ("Commonest subtype", "solid"),
-    "previous_label": ("Previous label", "dot"),
-}
-SHARES = {"range": [0, 1.02], "tickformat": ".0%", "hoverformat": ".1%", "fixedrange": True}
 SIDE_BY_SIDE_CLASSES = 8
-
-
-def accuracy_chart(summary: Summary, events: Sequence[Event]) -> Chart:
-    curve, traces = summary.curve, []
-    for who, (name, dash) in BASELINES.items():
-        if any(values := [point.rolling.get(who) for point in curve]):
-            traces.append(_line(summary, name, values, color=PALE, width=1.5, dash=dash))
-    overall = [point.cumulative.get(ENGINE) for point in curve]
-    recent = [point.rolling.get(ENGINE) for point in curve]
-    traces += [
-        _line(summary, "Since the start", overall, color=GREY) | {"legendrank": 2},
-        _line(summary, "Recent", recent, color=INK, width=2.5) | {"legendrank": 1},
-    ]
-    note = (
-        "Each call is scored as it was made, before its label was known, and every subtype counts "
-        f"alike. Recent means the last {ROLLING} labels. The pale lines are baselines on those."
-    )
-    return _over_time("Balanced accuracy", summary, events, traces, note, height=380)
-
-
-def estimate_blocks(summary: Summary, events: Sequence[Event]) -> list[Block]:
-    curve, estimate = summary.curve, summary.estimate
-    measured, expected = [p.accuracy for p in curve], [p.estimate for p in curve]
-    if not any(expected):
-        return []
-    traces = [
-        _line(summary, "Measured on labels", measured, color=INK),
-        _line(summary, "Estimated from confidence", expected, color=GREY, dash="dash"),
-    ]
-    note = (
-        "The estimate needs no labels, so it is the guide while they are late. It cannot see a "
-        "change in what the labels mean, and is withheld during an alarm."
-    )
-    if estimate.mean_error is not None:
-        note += (
-            f" It has been off by {100 * estimate.mean_error:.1f} points on average, over "
-            f"{count_of(estimate.checks, 'block')} of {ROLLING} labels."
-        )
-    return [_over_time("Plain accuracy", summary, events, traces, note, height=320)]
-
-
-def _line(summary: Summary, name: str, values: list[float | None], **style: Any) -> dict[str, Any]:
-    x = [point.position for point in summary.curve]
-    y = [value and round(value, 4) for value in values]
-    return {"x": x, "y": y, "name": name, "mode": "lines", "line": style}
-
-
-def _over_time(
-    measure: str,
-    summary: Summary,
-    events: Sequence[Event],
-    traces: list[dict[str, Any]],
-    note: str,
-    height: int,
-) -> Chart:
-    start = min(source.first_position for source in summary.sources.values())
-    alarms = [(alarm.position, TITLES[alarm.kind]) for alarm in alarms_among(events)]
-    joined = [(s.first_position, n) for n, s in summary.sources.items() if s.first_position > start]
-    shapes = []
-    for name, marks, colour, symbol in (
-        ("Alarm", alarms, ALARM, "triangle-down"),
-        ("New source", joined, GREY, "diamond"),
-    ):
-        if marks:
-            traces.append(_marks(name, marks, {"color": colour, "symbol": symbol, "size": 11}))
-        rule = {"type": "line", "y0": 0, "y1": 1, "line": {"color": colour, "width": 1}}
-        shapes += [rule | {"x0": x, "x1": x, "opacity": 0.5, "layer": "below"} for x, _ in marks]
-    layout = axes(
-        "Samples seen",
-        measure,
-        xaxis={"showgrid": False, "tickformat": ",", "zeroline": False},
-        yaxis=SHARES,
-        shapes=shapes,
-        hovermode="x unified",
-        height=height,
-    )
-    return Chart(f"{measure} over time", traces, layout, note, keyed=True)
-
-
-def _marks(name: str, marks: list[tuple[int, str]], marker: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "name": name,
-        "x": [position for position, _ in marks],
-        "y": [1.02] * len(marks),
-        "text": [chart_text(text) for _, text in marks],
-        "mode": "markers",
-        "marker": marker,
-        "cliponaxis": False,
-        "hovertemplate": "%{text}",
-    }
 
 
 def accuracy_section(summary: Summary, events: Sequence[Event]) -> Section:
@@ -139,13 +41,12 @@ def accuracy_section(summary: Summary, events: Sequence[Event]) -> Section:
 
 
 def _method_table(summary: Summary) -> Table:
-    def row(name: str, found: Any, log_loss: float | None = None) -> list[Cell]:
+    def row(name: str, found: Mapping[str, Any], log_loss: float | None = None) -> list[Cell]:
         shares = (percent(found[key], 1) for key in ("balanced_accuracy", "accuracy"))
         return [name, *shares, f"{found['macro_f1']:.3f}", f"{found['mcc']:.3f}", log_loss]
 
     def own(name: str, scores: Scores) -> list[Cell]:
-        found = {key: getattr(scores, key) for key in scores.__struct_fields__}
-        return row(f"{name} {count_of(scores.labels, 'label')}", found, scores.log_loss)
+        return row(f"{name} {count_of(scores.labels, 'label')}", asdict(scores), scores.log_loss)
 
     rows = [own("All", summary.metrics)]
     if summary.rolling.labels < summary.metrics.labels:
@@ -204,12 +105,6 @@ def confusion_chart(confusion: ArrayLike, classes: Sequence[str]) -> Chart:
     )
     note = "Numbers of samples. The shade is the share of the row."
     return Chart("Confusion matrix", [trace], layout, note, 100 + 30 * len(names))
-
-
-def named_cells(names: Sequence[str]) -> dict[str, Any]:
-    """An axis of a heat map. Names as tick text cannot be taken for numbers or dates."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": names}
-    return ticks | {"ticks": "", "showgrid": False, "zeroline": False, "fixedrange": True}
 
 
 def _calibration_chart(scores: Scores) -> Chart:

@@ -13,6 +13,7 @@ from oncodrift.reports.style import (
     PALE,
     axes,
     class_marker,
+    named_cells,
     percent,
     sentence,
     short_text,
@@ -122,14 +123,7 @@ def _evidence(alarm: Event, classes: Sequence[str]) -> list[Block]:
 
 
 def _gene_layout(x: str, genes: Sequence[str], row_height: int, **layout: Any) -> dict[str, Any]:
-    rows = {
-        "tickvals": list(range(len(genes))),
-        "ticktext": list(map(short_text, genes)),
-        "range": [len(genes) - 0.5, -0.5],
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-    }
+    rows = named_cells(list(map(short_text, genes))) | {"range": [len(genes) - 0.5, -0.5]}
     stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
     stripe |= {"fillcolor": "#f5f7f9", "line": {"width": 0}}
     stripes = [stripe | {"y0": row - 0.5, "y1": row + 0.5} for row in range(0, len(genes), 2)]

@@ -34,10 +34,8 @@ def headline(summary: Summary | None, events: Sequence[Event]) -> Headline:
 
 
 def _after_alarms(summary: Summary, episode: list[Event]) -> Headline | None:
-    when, before = (
-        f"around sample {latest_onset(summary, episode):,}",
-        _unrecovered(summary, episode),
-    )
+    when = f"around sample {latest_onset(summary, episode):,}"
+    before = _unrecovered(summary, episode)
     reasons: list[str | Link] = [_accuracy_text(summary, before)]
     reasons += [Link(title_of(alarm), place_of(alarm)) for alarm in episode[-LINKED_ALARMS:]]
     # A live summary can be a moment older than the alarms.

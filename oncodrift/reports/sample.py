@@ -91,7 +91,7 @@ def sample_section(sample: SampleCall, classes: Sequence[str], place: str = "") 
     call = sample.call
     blocks: list[Block] = [_headline(sample), _figures(sample)]
     if call.top is not None:
-        charts = [probability_chart(call.probabilities, classes)]
+        charts = [_probability_chart(call.probabilities, classes)]
         if sample.drivers:
             charts.append(driver_chart(sample.drivers, call.top, classes, sample.drivers_note))
         blocks.append(Columns(charts))
@@ -103,7 +103,7 @@ def sample_section(sample: SampleCall, classes: Sequence[str], place: str = "") 
     return Section(f"Sample {sample.sample_id}", blocks, place)
 
 
-def probability_chart(probabilities: Mapping[str, float], classes: Sequence[str]) -> Bars:
+def _probability_chart(probabilities: Mapping[str, float], classes: Sequence[str]) -> Bars:
     colours = class_colours(classes)
     bars = [
         Bar(name, chance, _probability(chance), colours.get(name, GREY))

@@ -5,16 +5,13 @@ from pathlib import Path
 
 from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
-from oncodrift.reports.accuracy import (
-    accuracy_chart,
-    accuracy_section,
-    estimate_blocks,
-    source_section,
-)
+from oncodrift.reports.accuracy import accuracy_section, source_section
 from oncodrift.reports.alarms import alarm_section
-from oncodrift.reports.health import headline, labels_are_late
-from oncodrift.reports.page import Block, Figure, Figures, Section, write_report
-from oncodrift.reports.panel import gene_section, member_section
+from oncodrift.reports.health import headline
+from oncodrift.reports.members import member_section
+from oncodrift.reports.page import Figure, Figures, Section, write_report
+from oncodrift.reports.panel import gene_section
+from oncodrift.reports.progress import progress_blocks
 from oncodrift.reports.style import percent
 from oncodrift.reports.survival import survival_section
 
@@ -33,17 +30,16 @@ def write_stream_report(path: Path, summary: Summary, events: Sequence[Event]) -
     write_report(path, "oncodrift stream report", sections)
 
 
-def progress_blocks(summary: Summary, events: Sequence[Event]) -> list[Block]:
-    measured = [accuracy_chart(summary, events)] if summary.metrics.labels else []
-    return [*measured, *(estimate_blocks(summary, events) if labels_are_late(summary) else [])]
-
-
 def called_figure(summary: Summary) -> Figure:
     calls, right = sum(summary.statuses.values()), summary.metrics.called_accuracy
     share = summary.statuses.get("called", 0) / calls if calls else None
     return Figure(
         "Given a call", percent(share), "" if right is None else f"{percent(right)} of calls right"
     )
+
+
+def outstanding_figure(samples: int, labels: int) -> Figure:
+    return Figure("Labels outstanding", f"{samples - labels:,}", f"{labels:,} received")
 
 
 def _figures(summary: Summary) -> Figures:
@@ -55,9 +51,7 @@ def _figures(summary: Summary) -> Figures:
             Figure(
                 "Samples", f"{calls:,}", f"after {reference:,} for training" if reference else ""
             ),
-            Figure(
-                "Labels outstanding", f"{calls - scores.labels:,}", f"{scores.labels:,} received"
-            ),
+            outstanding_figure(calls, scores.labels),
             Figure("Balanced accuracy", balanced, "since the start"),
             called_figure(summary),
             Figure(

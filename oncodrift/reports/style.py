@@ -43,6 +43,12 @@ def axes(x: str, y: str, **layout: Any) -> dict[str, Any]:
     return layout
 
 
+def named_cells(names: Sequence[str]) -> dict[str, Any]:
+    """An axis of names, which as tick text cannot be taken for numbers or dates."""
+    ticks = {"tickvals": list(range(len(names))), "ticktext": names}
+    return ticks | {"ticks": "", "showgrid": False, "zeroline": False, "fixedrange": True}
+
+
 def percent(share: float | None, digits: int = 0) -> str:
     return "\N{EN DASH}" if share is None else f"{share:.{digits}%}"
 

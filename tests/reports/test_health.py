@@ -4,7 +4,7 @@ from oncodrift.engine.records import Event
 from oncodrift.reports.alarms import alarm_section
 from oncodrift.reports.health import headline
 from oncodrift.reports.page import Link
-from oncodrift.reports.stream import progress_blocks
+from oncodrift.reports.progress import progress_blocks
 from tests.reports.streamed import drifting_stream, noise, run_stream, steps_of
 
 

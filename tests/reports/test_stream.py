@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oncodrift.engine.records import Call, Event
-from oncodrift.reports.accuracy import accuracy_chart, accuracy_section
+from oncodrift.reports.accuracy import accuracy_section
 from oncodrift.reports.alarms import SHOWN_ALARMS, alarm_section, alarms_among
 from oncodrift.reports.page import Section, Text, write_report
 from oncodrift.reports.panel import gene_section
+from oncodrift.reports.progress import accuracy_chart
 from oncodrift.reports.sample import SampleCall, sample_section, write_sample_report
 from oncodrift.reports.stream import write_stream_report
 from oncodrift.reports.style import class_colours

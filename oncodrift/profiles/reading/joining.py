@@ -8,13 +8,9 @@ import numpy as np
 from oncodrift.profiles.alignment import distinct_genes
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.assembly import (
-    Reading,
-)
+from oncodrift.profiles.reading.assembly import Reading
 from oncodrift.profiles.reading.matrix import check_sample_ids
-from oncodrift.profiles.units import (
-    usual_units,
-)
+from oncodrift.profiles.units import usual_units
 
 
 def join_readings(parts: Sequence[Reading], name: str) -> Reading:

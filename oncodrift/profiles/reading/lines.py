@@ -9,12 +9,7 @@ from pathlib import Path
 from oncodrift.errors import InputError
 from oncodrift.profiles.reading import limits
 from oncodrift.profiles.reading.blame import NOT_TEXT
-from oncodrift.profiles.reading.cells import (
-    DELIMITERS,
-    find_delimiter,
-    split_rows,
-    take_head,
-)
+from oncodrift.profiles.reading.cells import DELIMITERS, find_delimiter, split_rows, take_head
 from oncodrift.profiles.reading.workbooks import WORKBOOKS, worksheet_lines
 
 PARQUET = (".parquet", ".pq")

@@ -1,16 +1,14 @@
-"""What has come in: by source, by sequencing run, and the messages that were refused."""
+"""What has come in, by source and by sequencing run."""
 
 from oncodrift.engine.summary import Summary
 from oncodrift.reports.accuracy import source_section
 from oncodrift.reports.page import Block, Cell, Chart, Link, Section, Table, Text
-from oncodrift.reports.style import INK, axes, chart_text, count_of, percent, short_text
+from oncodrift.reports.style import INK, axes, chart_text, percent, short_text
 from oncodrift.server.dashboard.samples import search_place
-from oncodrift.server.dashboard.timeline import clock_time
 from oncodrift.store.entries import Counts
 from oncodrift.store.queries import Queries
 
 SHOWN_RUNS = 60
-SHOWN_REJECTIONS = 100
 COLUMNS = ("Samples", "Shift", "Accuracy", "Unclassified", "Labelled")
 SHIFT_NOTE = (
     "Shift is how far profiles lay from the nearest subtype when they were called, as a multiple "
@@ -79,22 +77,3 @@ def _shift_chart(runs: list[Counts]) -> Chart:
         height=340,
     )
     return Chart("Shift by sequencing run", [trace], layout)
-
-
-def rejection_section(journal: Queries) -> Section:
-    rows: list[list[Cell]] = [
-        [
-            found.cause,
-            found.sample_id,
-            clock_time(found.received),
-            found.via if found.offset is None else f"{found.via} {found.partition}:{found.offset}",
-        ]
-        for found in journal.rejections(SHOWN_REJECTIONS)
-    ]
-    if not rows:
-        return Section("Rejected messages", [Text("No message has been rejected.")])
-    caption = f"The latest {len(rows)} of {count_of(journal.rejected(), 'message')}"
-    note = "A rejected message is neither stored nor learned. Mend it and send it again."
-    return Section(
-        "Rejected messages", [Table(caption, ["Cause", "Sample", "Time", "Came by"], rows, note)]
-    )

@@ -13,7 +13,7 @@ from oncodrift.profiles.profile import Profile
 from oncodrift.reports.page import Chart, Section, Text
 from oncodrift.reports.sample_map import SampleMap, make_map, map_layout, scatter_by_group
 from oncodrift.reports.style import INK, PALE, chart_text, class_marker, count_of, short_text
-from oncodrift.server.dashboard.samples import stored_profile
+from oncodrift.server.dashboard.sample_page import stored_profile
 from oncodrift.server.service import Service
 from oncodrift.store.entries import Arrived, Held
 from oncodrift.store.queries import Queries

@@ -9,7 +9,8 @@ from oncodrift.engine.summary import Summary
 from oncodrift.evaluation.progressive import ROLLING
 from oncodrift.reports.health import headline, latest_onset
 from oncodrift.reports.page import Block, Figure, Figures, Headline, Section, Text
-from oncodrift.reports.stream import called_figure, progress_blocks
+from oncodrift.reports.progress import progress_blocks
+from oncodrift.reports.stream import called_figure, outstanding_figure
 from oncodrift.server.dashboard.timeline import clock_time, landmarks, last_arrival
 from oncodrift.server.service import Status
 from oncodrift.store.queries import Queries
@@ -52,11 +53,7 @@ def overview_section(
     mode = "frozen" if status.frozen else "rolled back" if status.pinned else "learning"
     figures = [
         Figure("Samples", f"{status.samples:,}", f"{trained:,} for training" if trained else ""),
-        Figure(
-            "Labels outstanding",
-            f"{status.samples - status.labels:,}",
-            f"{status.labels:,} received",
-        ),
+        outstanding_figure(status.samples, status.labels),
         *([called_figure(summary)] if summary else []),
         Figure("Rate", _rate(status.rate), f"last: {clock_time(last)}" if last else ""),
         Figure("Lag", f"{status.lag:,}", "messages waiting"),

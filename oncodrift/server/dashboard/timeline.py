@@ -25,10 +25,8 @@ def landmarks(journal: Queries, positions: Iterable[int]) -> dict[int, str]:
     )
     found, seq, passed = {}, LAST, journal.totals().samples + 1
     for position in sorted({p for p in positions if 0 < p < passed}, reverse=True):
-        (seq,), passed = (
-            journal.sql.execute(step, (seq, passed - position - 1)).fetchone(),
-            position,
-        )
+        (seq,) = journal.sql.execute(step, (seq, passed - position - 1)).fetchone()
+        passed = position
         sample_id, run, received = journal.sql.execute(describe, (seq,)).fetchone()
         when = clock_time(datetime.datetime.fromtimestamp(received, datetime.UTC))
         named = f"{sample_id} (run: {run})" if run else sample_id

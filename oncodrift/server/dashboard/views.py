@@ -1,4 +1,4 @@
-"""What each view of the dashboard shows. None reads more as the stream grows."""
+"""What each view of the dashboard shows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,13 +11,16 @@ from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
 from oncodrift.reports.accuracy import accuracy_section
 from oncodrift.reports.alarms import SHOWN_ALARMS, TITLES, alarm_section
+from oncodrift.reports.members import member_section
 from oncodrift.reports.page import Headline, Section, Text
-from oncodrift.reports.panel import gene_section, member_section
+from oncodrift.reports.panel import gene_section
 from oncodrift.reports.survival import survival_section
-from oncodrift.server.dashboard.intake import intake_section, rejection_section
+from oncodrift.server.dashboard.intake import intake_section
 from oncodrift.server.dashboard.live_map import LiveMap
 from oncodrift.server.dashboard.overview import overview_section, service_headline
-from oncodrift.server.dashboard.samples import Labelling, Only, list_section, sample_page
+from oncodrift.server.dashboard.rejections import rejection_section
+from oncodrift.server.dashboard.sample_page import Labelling, sample_page
+from oncodrift.server.dashboard.samples import Only, list_section
 from oncodrift.server.dashboard.timeline import landmarks
 from oncodrift.server.dashboard.upload import MOST_BYTES
 from oncodrift.server.service import Service

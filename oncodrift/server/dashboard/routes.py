@@ -1,14 +1,13 @@
 """The dashboard's routes. The page and its scripts hold no data, so only they are unguarded."""
 
 import asyncio
-import gzip
-import hashlib
-from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.staticfiles import StaticFiles
 
 from oncodrift.reports.page import PLOTLY, STATIC, to_json
 from oncodrift.server.bodies import read_body
@@ -19,17 +18,14 @@ from oncodrift.server.guard import Guard
 from oncodrift.server.service import Service
 
 _OWN = files(__package__) / "static"
-ASSETS = {
-    "plotly.min.js": PLOTLY,
-    **{file.name: file for folder in (STATIC, _OWN) for file in folder.iterdir()},
-}
-MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+ASSETS = {file.name: Path(str(file)) for file in (PLOTLY, *STATIC.iterdir(), *_OWN.iterdir())}
 # Plotly writes style attributes, and draws heat maps and saved images through data addresses.
 POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
     "img-src data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+# A browser must ask before it reuses a file, or it would keep old scripts after an upgrade.
+HEADERS = {"Cache-Control": "no-cache", "Content-Security-Policy": POLICY}
 
 
 def add_dashboard(app: FastAPI, service: Service, guard: Guard) -> None:
@@ -38,13 +34,15 @@ def add_dashboard(app: FastAPI, service: Service, guard: Guard) -> None:
 
     @public.get("/")
     def page(request: Request) -> Response:
-        return _asset("index.html", request)
+        return static("index.html", request)
 
     @public.get("/dashboard/static/{name}")
     def static(name: str, request: Request) -> Response:
         if name not in ASSETS:
             raise HTTPException(404, "there is no such file")
-        return _asset(name, request)
+        response = StaticFiles().file_response(ASSETS[name], ASSETS[name].stat(), request.scope)
+        response.headers.update(HEADERS)
+        return response
 
     @public.get("/dashboard/access")
     async def access(request: Request) -> Response:
@@ -75,24 +73,4 @@ def add_dashboard(app: FastAPI, service: Service, guard: Guard) -> None:
 
 
 def _json(value: object) -> Response:
-    return Response(to_json(value), media_type="application/json", headers=PRIVATE)
-
-
-@cache
-def _packed(name: str) -> tuple[bytes, str]:
-    content = ASSETS[name].read_bytes()
-    return gzip.compress(content, 1), f'W/"{hashlib.sha256(content).hexdigest()[:20]}"'
-
-
-def _asset(name: str, request: Request) -> Response:
-    packed, tag = _packed(name)
-    headers = PRIVATE | {"Cache-Control": "no-cache", "ETag": tag, "Vary": "Accept-Encoding"}
-    headers["Content-Security-Policy"] = POLICY
-    if request.headers.get("If-None-Match") == tag:
-        return Response(status_code=304, headers=headers)
-    media_type = MEDIA_TYPES[name.rpartition(".")[2]]
-    if "gzip" in request.headers.get("Accept-Encoding", ""):
-        return Response(
-            packed, headers=headers | {"Content-Encoding": "gzip"}, media_type=media_type
-        )
-    return Response(ASSETS[name].read_bytes(), headers=headers, media_type=media_type)
+    return Response(to_json(value), media_type="application/json")

@@ -199,8 +199,14 @@ def test_only_the_empty_page_is_open_without_the_token(tmp_path):
         assert {answer.status_code for answer in [*views, classify(site, b"x")]} == {401}
 
 
+def test_a_view_is_never_kept_by_a_browser(site):
+    assert site.client.get("/dashboard/views/samples").headers["cache-control"] == "no-store"
+
+
 def test_scripts_are_sent_once_and_nothing_else_is_served(site):
-    tag = site.client.get("/dashboard/static/blocks.js").headers["etag"]
+    headers = site.client.get("/dashboard/static/blocks.js").headers
+    assert headers["cache-control"] == "no-cache"
+    tag = headers["etag"]
     again = site.client.get("/dashboard/static/blocks.js", headers={"If-None-Match": tag})
     assert (again.status_code, again.content) == (304, b"")
     assert site.client.get("/dashboard/static/routes.py").status_code == 404

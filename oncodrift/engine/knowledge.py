@@ -12,6 +12,7 @@ from oncodrift.engine.model import Voter
 from oncodrift.engine.reader import Reader
 from oncodrift.engine.segments import SETTLED, Segments
 from oncodrift.engine.settings import Settings
+from oncodrift.ensemble.centroid_predictor import covariate_value
 from oncodrift.ensemble.median_ratio import without_gaps
 from oncodrift.ensemble.models import make_estimator
 from oncodrift.profiles.centroids import Centroids
@@ -86,6 +87,15 @@ def _emphasis(rows: Sequence[Row]) -> Floats:
     return np.array([(sizes[row.segment] + SETTLED) ** -EVENNESS for row in rows])
 
 
+def covariates_among(samples: Sequence[Row | Sample], names: Sequence[str]) -> list[str]:
+    """Those that some sample has. A stream's first samples may all lack one."""
+    return [
+        name
+        for name in names
+        if any(covariate_value(sample.covariates, name) is not None for sample in samples)
+    ]
+
+
 def _knowledge_base(
     rows: Sequence[Row], features: Values, centroids: Centroids, settings: Settings
 ) -> Voter | None:
@@ -104,7 +114,7 @@ def _knowledge_base(
     estimator = make_estimator(
         settings.kb,
         settings.seed,
-        covariates=settings.covariates,
+        covariates=covariates_among(rows, settings.covariates),
         adjust_batches=settings.adjust_batches,
     )
     estimator.fit(np.array([row.raw for row in rows]), columns, samples)

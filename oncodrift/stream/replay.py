@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from oncodrift.engine.fddes import MAX_CLASSES, MAX_SOURCES, Engine
+from oncodrift.engine.knowledge import covariates_among
 from oncodrift.errors import InputError
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.store.entries import Reference
@@ -75,8 +76,19 @@ def check_rows(learner: Learner, rows: Sequence[Row]) -> int:
         if known or cohort not in cohorts:
             cohorts.add(cohort)
             learner.check(arrival_at(cohort, row))
-    _check_limits(learner.engine, [cohort.samples[row] for cohort, row in rows])
+    samples = [cohort.samples[row] for cohort, row in rows]
+    _check_limits(learner.engine, samples)
+    _check_covariates(learner.engine, samples)
     return held
+
+
+def _check_covariates(engine: Engine, samples: Sequence[Sample]) -> None:
+    wanted = engine.settings.covariates
+    found = covariates_among([*samples, *engine.learning.memory.rows], wanted)
+    if missing := [name for name in wanted if name not in found]:
+        raise InputError(
+            f"no sample has the covariate {missing[0]!r}: is it a column of the sheet?"
+        )
 
 
 def _check_limits(engine: Engine, samples: Sequence[Sample]) -> None:

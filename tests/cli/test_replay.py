@@ -142,3 +142,12 @@ def test_training_needs_two_classes_and_a_state_that_has_made_no_calls(oncodrift
     assert "no model" in oncodrift("classify", data, *state, status=2).err
     oncodrift("replay", streams.save(tmp_path / "a", rows=[0]), "--out", tmp_path / "out", *state)
     assert "has made calls" in oncodrift("train", data, *state, status=2).err
+
+
+def test_a_covariate_is_used_once_a_sample_has_it_and_a_typo_is_refused(oncodrift, tmp_path):
+    data = streams.save(tmp_path / "lab", age=[""] * 20 + list(range(30, 70)))
+    words = "replay", data, "--out", tmp_path / "out", "--kb", "centroid", "--covariate"
+    assert "covariate 'agee'" in oncodrift(*words, "agee", status=2).err
+    oncodrift(*words, "age", "--state", tmp_path / "state")
+    [term] = Folder(tmp_path / "state").model().voters[0].predictor.covariates
+    assert term.name == "age"

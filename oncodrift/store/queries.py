@@ -3,14 +3,15 @@
 import datetime
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import msgspec
 import numpy as np
 
 from oncodrift.arrays import Values
+from oncodrift.engine.records import Status
 from oncodrift.store.entries import (
     Arrived,
     Counts,
@@ -23,16 +24,19 @@ from oncodrift.store.entries import (
 )
 from oncodrift.store.folder import Folder
 from oncodrift.store.packing import Damaged
-from oncodrift.store.schema import FILTERS
 
 T = TypeVar("T")
 
 LAST = 2**63 - 1
+Only = Literal["", "unlabelled", "disputed", "called", "ambiguous", "unclassified"]
+_ONLY = {"": "1", "unlabelled": "label IS NULL", "disputed": "label != top AND NOT reference"} | {
+    status: f"status = '{status}' AND NOT reference" for status in get_args(Status)
+}
 _decode_entry = msgspec.json.Decoder(Entry).decode
 
 
 class Queries:
-    """Each query uses an index, so its cost follows the size of its answer."""
+    """Each query uses an index. Only a search that finds few samples has to pass over many."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.sql = connection
@@ -42,34 +46,37 @@ class Queries:
         return found[0] if found else None
 
     def samples(
-        self, filters: Mapping[str, str | None] = {}, before: int | None = None, limit: int = 50
+        self, text: str = "", only: Only = "", before: int = LAST, limit: int = 50
     ) -> list[Held]:
-        """The latest first. For the next page, ``before`` is the last one's ``profile.seq``."""
-        names = [name for name in FILTERS if name in filters]
-        tests = "".join(f" AND {name} IS ?" for name in names)
-        where = f"samples WHERE seq < ?{tests} ORDER BY seq DESC LIMIT ?"
-        return self._bodies(Held, where, before or LAST, *(filters[n] for n in names), limit)
+        """The latest first. ``text`` is part of the id, or the whole of another column.
+
+        For the next page, ``before`` is the last one's ``profile.seq``.
+        """
+        tests, given = ["seq < ?", _ONLY[only]], list[object]([before])
+        if text:
+            whole = "? COLLATE NOCASE IN (source, run, patient_id, label, top)"
+            tests.append(f"(instr(lower(sample_id), lower(?)) OR {whole})")
+            given += text, text
+        where = f"samples WHERE {' AND '.join(tests)} ORDER BY seq DESC LIMIT ?"
+        return self._bodies(Held, where, *given, limit)
 
     def arrivals(self) -> Iterator[tuple[Held, Arrived]]:
         """Every sample that has its profile, the latest first."""
-        before = None
+        before = LAST
         while page := self.samples(before=before, limit=1000):
             for held in page:
                 if held.profile:
                     before = held.profile.seq
                     yield held, held.profile
 
-    def run_span(self, source: str, run: str) -> tuple[Held, Held]:
-        """The first and the last sample of a run that ``counts`` has listed."""
-        where = "samples WHERE source = ? AND run = ? ORDER BY seq {} LIMIT 1"
-        first, last = (self._bodies(Held, where.format(way), source, run) for way in ("", "DESC"))
-        return first[0], last[0]
-
-    def search(self, prefix: str, after: str = "", limit: int = 50) -> list[Held]:
-        """The samples whose id starts with ``prefix``, by id, waiting ones included."""
-        where = "samples WHERE sample_id BETWEEN ? AND ? AND sample_id != ? ORDER BY sample_id"
-        start, end = max(prefix, after), prefix + "\U0010ffff"
-        return self._bodies(Held, f"{where} LIMIT ?", start, end, after, limit)
+    def at_positions(self, positions: Iterable[int]) -> Iterator[tuple[int, Logged]]:
+        """The entry of the sample at each position, the latest first. One pass over an index."""
+        step = "SELECT seq FROM samples WHERE seq < ? ORDER BY seq DESC LIMIT 1 OFFSET ?"
+        seq, passed = LAST, self.totals().samples + 1
+        for position in sorted({p for p in positions if 0 < p < passed}, reverse=True):
+            (seq,) = self.sql.execute(step, (seq, passed - position - 1)).fetchone()
+            passed = position
+            yield position, next(self._logged("seq = ?", seq))
 
     def values(self, seq: int) -> Values:
         """A profile as it came, in the order of the state's genes."""

@@ -30,8 +30,6 @@ CREATE TABLE identity (id TEXT NOT NULL);
 INSERT INTO identity VALUES (lower(hex(randomblob(8))));
 """
 
-FILTERS = ("source", "run", "patient_id", "status", "top", "label")
-
 _COUNTED = {
     "samples": "{row}.seq IS NOT NULL",
     "reference": "{row}.reference IS 1",
@@ -62,8 +60,8 @@ def _count(row: str, sign: str) -> str:
 
 FOR_QUERIES = f"""
 CREATE INDEX samples_by_seq ON samples (seq);
-{"".join(f"CREATE INDEX samples_by_{name} ON samples ({name}, seq);" for name in FILTERS)}
-CREATE INDEX samples_by_source_and_run ON samples (source, run, seq);
+CREATE INDEX samples_by_status ON samples (status, seq);
+CREATE INDEX samples_by_label ON samples (label, seq);
 CREATE INDEX events_by_kind ON events (kind);
 CREATE INDEX counts_by_scope ON counts (scope);
 CREATE TRIGGER count_new AFTER INSERT ON samples BEGIN {_count("new", "+")} END;

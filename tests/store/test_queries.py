@@ -1,11 +1,13 @@
 from collections import Counter
 from dataclasses import replace
+from typing import get_args
 
 import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oncodrift.store.queries import Only
 from oncodrift.store.versions import RECENT_VERSIONS, retained
 from oncodrift.stream.messages import LabelMessage
 from oncodrift.stream.state import open_state
@@ -49,22 +51,27 @@ def test_running_counts_equal_a_recount_after_corrections_and_erasures(journal):
 
 
 def test_pages_of_samples_follow_on_without_gaps(journal):
-    first = journal.samples({"source": "a"}, limit=20)
-    rest = journal.samples({"source": "a"}, before=first[-1].profile.seq)
+    first = journal.samples("A", limit=20)
+    rest = journal.samples("A", before=first[-1].profile.seq)
     assert [h.sample_id for h in first + rest] == [f"SYN{n:06}" for n in range(59, 0, -2)]
-    assert len(journal.samples({"label": None})) == 12
-    found = journal.search("SYN00005", after="SYN000057")
-    assert [held.sample_id for held in found] == ["SYN000058", "SYN000059"]
-    assert journal.search("%") == journal.samples({"source": "a' OR 1 --"}) == []
+    assert len(journal.samples(only="unlabelled")) == 12
+    found = journal.samples("syn00005", limit=2)
+    assert [held.sample_id for held in found] == ["SYN000059", "SYN000058"]
+    assert journal.samples("%") == journal.samples("a' OR 1 --") == []
+
+
+def test_positions_count_only_the_samples_that_are_held(journal):
+    found = {at: logged.entry.sample_id for at, logged in journal.at_positions([0, 7, 8, 59, 60])}
+    assert found == {7: "SYN000007", 8: "SYN000009", 59: "SYN000060"}
 
 
 def test_no_query_of_the_service_scans_or_sorts_a_growing_table(journal):
     queries = []
     journal.sql.set_trace_callback(queries.append)
-    for name in ("source", "run", "patient_id", "status", "top", "label"):
-        journal.samples({name: "a"})
-    journal.samples(), journal.search("S"), journal.sample("S"), journal.history("S")
-    journal.run_span("a", "r0"), journal.counts("run"), journal.latest_events(kind="new_class")
+    for only in get_args(Only):
+        journal.samples(only=only)
+    journal.samples("S"), journal.sample("S"), journal.history("S"), [*journal.at_positions([3])]
+    journal.counts("run"), journal.latest_events(kind="new_class")
     journal.changes("forget"), journal.events(3), journal.backlog()
     journal.sql.set_trace_callback(None)
     plans = [row[3] for q in queries for row in journal.sql.execute(f"EXPLAIN QUERY PLAN {q}")]

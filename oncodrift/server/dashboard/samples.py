@@ -1,40 +1,24 @@
 """The searchable list of samples."""
 
 from collections.abc import Sequence
-from typing import Literal
 from urllib.parse import urlencode
-
-import msgspec
 
 from oncodrift.reports.page import Block, Cell, Link, Section, Table, Text
 from oncodrift.reports.sample import CALL_COLUMNS, call_cells, subtype_cell
 from oncodrift.store.entries import Arrived, Held
-from oncodrift.store.queries import LAST, Queries
+from oncodrift.store.queries import LAST, Only, Queries
 
 PAGE = 25
-Only = Literal["", "unlabelled", "disputed", "called", "ambiguous", "unclassified"]
-_TESTS = {"": "1", "unlabelled": "label IS NULL", "disputed": "label != top AND NOT reference"}
 
 
 def search_place(text: str, **more: str | int) -> str:
     return f"samples?{urlencode({'text': text, **more})}"
 
 
-def _find(journal: Queries, text: str, only: Only, before: int, limit: int) -> list[Held]:
-    """The newest first: ``text`` is part of the id, or the whole of another column."""
-    tests = ["seq < :before", _TESTS.get(only, "status = :only AND NOT reference")]
-    if text:
-        whole = ":text COLLATE NOCASE IN (source, run, patient_id, label, top)"
-        tests.append(f"(instr(lower(sample_id), lower(:text)) OR {whole})")
-    query = f"SELECT body FROM samples WHERE {' AND '.join(tests)} ORDER BY seq DESC LIMIT :limit"
-    given = {"text": text, "only": only, "before": before, "limit": limit}
-    return [msgspec.json.decode(body, type=Held) for (body,) in journal.sql.execute(query, given)]
-
-
 def list_section(
     journal: Queries, text: str, only: Only, before: int, classes: Sequence[str]
 ) -> Section:
-    found = [(held, held.profile) for held in _find(journal, text, only, before, PAGE + 1)]
+    found = [(held, held.profile) for held in journal.samples(text, only, before, PAGE + 1)]
     rows = [_row(held, arrived, classes) for held, arrived in found[:PAGE] if arrived]
     columns = ["Sample", *CALL_COLUMNS, "Label", "Risk", "Source", "Run", "Number"]
     blocks: list[Block] = [Table("Newest first", columns, rows)]

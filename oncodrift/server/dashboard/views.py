@@ -20,11 +20,11 @@ from oncodrift.server.dashboard.live_map import LiveMap
 from oncodrift.server.dashboard.overview import overview_section, service_headline
 from oncodrift.server.dashboard.rejections import rejection_section
 from oncodrift.server.dashboard.sample_page import Labelling, sample_page
-from oncodrift.server.dashboard.samples import Only, list_section
+from oncodrift.server.dashboard.samples import list_section
 from oncodrift.server.dashboard.timeline import landmarks
 from oncodrift.server.dashboard.upload import MOST_BYTES
 from oncodrift.server.service import Service
-from oncodrift.store.queries import LAST, Queries
+from oncodrift.store.queries import LAST, Only, Queries
 
 SUMMARY_PATIENCE = 2
 

@@ -11,7 +11,8 @@ from oncodrift.cli.settings import EngineOptions
 from oncodrift.errors import InputError
 from oncodrift.server.app import make_app
 from oncodrift.server.guard import is_loopback
-from oncodrift.server.running import log_as_json, serving
+from oncodrift.server.logs import log_as_json
+from oncodrift.server.running import serving
 from oncodrift.server.service import Service, open_service
 from oncodrift.stream.following import Follower, connect
 from oncodrift.stream.kafka.answering import Answering

@@ -11,12 +11,16 @@ from starlette.exceptions import HTTPException
 
 from oncodrift import __version__
 from oncodrift.errors import InputError
-from oncodrift.server.bodies import InFlight, Refusal, refuse, reply
+from oncodrift.server.bodies import InFlight
 from oncodrift.server.dashboard.routes import add_dashboard
+from oncodrift.server.events import add_events
 from oncodrift.server.guard import SameSite, token_guard
 from oncodrift.server.intake import add_classify, add_intake
-from oncodrift.server.lookups import add_events, add_models, add_samples
-from oncodrift.server.metrics import Observed, make_registry, request_seconds
+from oncodrift.server.metrics import make_registry
+from oncodrift.server.models import add_models
+from oncodrift.server.observing import Observed, request_seconds
+from oncodrift.server.replies import Refusal, refuse, reply
+from oncodrift.server.samples import add_samples
 from oncodrift.server.schemas import Schemas
 from oncodrift.server.service import Service
 from oncodrift.stream.following import Follower

@@ -1,16 +1,15 @@
-"""Request bodies within limits, and answers as JSON."""
+"""Request bodies within limits."""
 
 import asyncio
 from collections.abc import Callable
 from typing import TypeVar
 
-import msgspec
-from fastapi import HTTPException, Request, Response
+from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from oncodrift.stream.refusals import Busy, TooLarge, status_of
+from oncodrift.stream.refusals import Busy, TooLarge
 
 T = TypeVar("T")
 
@@ -18,13 +17,6 @@ MAX_BODY = 64 * 2**20
 MAX_IN_FLIGHT = 320 * 2**20
 SILENCE = 30
 INLINE = 2**20
-
-
-class Refusal(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Why a message was not taken. In a batch, ``code`` is the status that it would have had."""
-
-    error: str
-    code: int | None = None
 
 
 class InFlight:
@@ -73,24 +65,3 @@ async def read_body(request: Request, limit: int = MAX_BODY) -> bytes:
 async def work_on(body: bytes, work: Callable[[], T]) -> T:
     """A small body is done sooner than a thread could take it over."""
     return work() if len(body) <= INLINE else await run_in_threadpool(work)
-
-
-def reply(value: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(value), status, media_type="application/json")
-
-
-def refuse(error: Exception) -> Response:
-    response = reply(Refusal(str(error)[:1000]), status_of(error))
-    if response.status_code in (429, 503):
-        response.headers["Retry-After"] = "1"
-    return response
-
-
-def reply_to_each(results: list[object], *, batch: bool) -> Response:
-    """The messages of a batch stand or fall singly, and 207 says that some fell."""
-    if not batch:
-        return refuse(results[0]) if isinstance(results[0], Exception) else reply(results[0])
-    shown = [
-        Refusal(str(r)[:1000], status_of(r)) if isinstance(r, Exception) else r for r in results
-    ]
-    return reply(shown, 207 if any(isinstance(r, Refusal) for r in shown) else 200)

@@ -7,7 +7,8 @@ from typing import TypeVar
 from fastapi import APIRouter, Request, Response
 
 from oncodrift.errors import InputError
-from oncodrift.server.bodies import read_body, reply_to_each, work_on
+from oncodrift.server.bodies import read_body, work_on
+from oncodrift.server.replies import reply_to_each
 from oncodrift.server.schemas import Schemas
 from oncodrift.server.service import Service
 from oncodrift.stream.answers import Answer, Receipt, Registered

@@ -1,15 +1,11 @@
-"""Serving an app from a thread of its own, and logs as lines of JSON."""
+"""Serving an app from a thread of its own."""
 
-import datetime
-import logging
 import socket
 import threading
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
 import uvicorn
 from fastapi import FastAPI
 
@@ -56,31 +52,3 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-class JsonLines(logging.Formatter):
-    """An exception's own text may quote a profile, so only its type and its place are kept."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "time": datetime.datetime.fromtimestamp(record.created, datetime.UTC),
-            "level": record.levelname.lower(),
-            "logger": record.name,
-            "message": record.getMessage().strip(),
-            **getattr(record, "facts", {}),
-        }
-        if record.exc_info and (error := record.exc_info[1]):
-            frames = traceback.extract_tb(error.__traceback__)
-            line["exception"] = type(error).__name__
-            line["stack"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
-        return msgspec.json.encode(line).decode()
-
-
-def log_as_json(level: str) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(JsonLines())
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.captureWarnings(True)
-    logging.getLogger("oncodrift").setLevel(level.upper())
-    # While a broker is away its client logs each retry. The workers say it once.
-    logging.getLogger("kafka").setLevel(logging.INFO if level == "debug" else logging.CRITICAL)

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from fastapi import FastAPI
 
-from oncodrift.server.bodies import Refusal
+from oncodrift.server.replies import Refusal
 from oncodrift.stream.decoding import JSON
 
 

@@ -13,6 +13,7 @@ from oncodrift.survival.covariates import with_subtype
 from oncodrift.survival.fitting import TrainingSet, stratum_codes
 from oncodrift.survival.followup import usable_time
 from oncodrift.survival.model import RiskSettings
+from oncodrift.survival.patients import Patient
 from oncodrift.survival.risksets import FollowUp
 
 MIN_LIBRARY_GENES = 1000  # the total of a short list follows the biology, not the depth
@@ -37,7 +38,7 @@ def log_expression(values: Values, sources: Sequence[str]) -> Values:
     return values
 
 
-def follow_up_of(samples: Sequence[Sample], settings: RiskSettings) -> FollowUp:
+def follow_up_of(samples: Sequence[Sample | Patient], settings: RiskSettings) -> FollowUp:
     return FollowUp(
         np.array([sample.time for sample in samples], np.float64),
         np.array([sample.event for sample in samples], bool),

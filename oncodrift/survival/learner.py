@@ -9,13 +9,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from oncodrift.arrays import Values
+from oncodrift.survival.cohorts import follow_up_of
 from oncodrift.survival.covariates import AGE, SUBTYPE, with_subtype
-from oncodrift.survival.fitting import TrainingSet, fit_risk_model, stratum_codes
+from oncodrift.survival.fitting import TrainingSet, fit_risk_model
 from oncodrift.survival.followup import DAYS_PER_MONTH, usable_time
 from oncodrift.survival.model import Risk, RiskModel, RiskSettings
 from oncodrift.survival.patients import UNIT, Patient, Patients, lot_of
 from oncodrift.survival.ridge import NoFit
-from oncodrift.survival.risksets import FollowUp
 from oncodrift.survival.summary import RiskSummary, summarise
 
 REFIT_GROWTH = 0.1
@@ -95,7 +95,7 @@ class RiskLearner(Struct, kw_only=True, eq=False):
             training,
             genes,
             [patient.given for patient in held],
-            self._follow_up(held),
+            follow_up_of(held, self.settings),
             "prospective" if _is_prospective(held) else "held-out",
             np.union1d(training.panel, main.genes) if main else training.panel,
         )
@@ -124,19 +124,12 @@ class RiskLearner(Struct, kw_only=True, eq=False):
             given=outcome.given,
         )
 
-    def _follow_up(self, patients: Sequence[Patient]) -> FollowUp:
-        return FollowUp(
-            np.array([patient.time for patient in patients], np.float64),
-            np.array([patient.event for patient in patients], bool),
-            stratum_codes([patient.source for patient in patients], self.settings),
-        )
-
     def _training_set(self) -> tuple[list[Patient], TrainingSet]:
         patients, values = self.patients.with_profiles()
         return patients, TrainingSet(
             values,
             np.array(self.panel if patients else [], np.int64),
-            self._follow_up(patients),
+            follow_up_of(patients, self.settings),
             [patient.source for patient in patients],
             [patient.covariates for patient in patients],
             UNIT,

@@ -1,0 +1,63 @@
+"""The routes that look up what is held, and erase a sample."""
+
+import asyncio
+import datetime
+
+from fastapi import APIRouter, Response
+from msgspec.structs import asdict
+
+from oncodrift.server.replies import reply
+from oncodrift.server.schemas import Schemas
+from oncodrift.server.service import Service, Status
+from oncodrift.store.entries import Logged
+from oncodrift.stream.answers import Answer
+from oncodrift.stream.messages import GeneList
+from oncodrift.stream.refusals import Unknown
+
+
+class SampleRecord(Answer, frozen=True, kw_only=True):
+    """The call that was issued, the label and outcome that stand, and every message about it."""
+
+    position: int
+    reference: bool
+    patient_id: str | None
+    run: str | None
+    date: datetime.date | None
+    covariates: dict[str, float | str]
+    units: str | None
+    time: float | None
+    event: bool | None
+    history: list[Logged]
+
+
+def add_samples(router: APIRouter, schemas: Schemas, service: Service) -> None:
+    @router.get("/v1/samples/{sample_id:path}", **schemas.route(SampleRecord))
+    def get_sample(sample_id: str) -> Response:
+        """A sample's call, label, outcome and history."""
+        with service.journal() as journal:
+            held, history = journal.sample(sample_id), journal.history(sample_id)
+        if held is None or (profile := held.profile) is None:
+            waits = "; a label or an outcome waits for it" if held else ""
+            raise Unknown(f"the state holds no profile of {sample_id!r}{waits}")
+        outcome = held.outcome
+        record = SampleRecord(
+            **asdict(profile.record.call), **asdict(profile.details), sample_id=sample_id,
+            label=held.label, position=profile.record.position, reference=profile.reference,
+            time=outcome.time if outcome else None, event=outcome.event if outcome else None,
+            history=history,
+        )  # fmt: skip
+        return reply(record)
+
+    @router.delete("/v1/samples/{sample_id:path}", **schemas.route(Status))
+    async def forget_sample(sample_id: str) -> Response:
+        """Erase a sample. The answer comes when the model has been rebuilt without it."""
+        service.loop.check_room()
+        await asyncio.wrap_future(service.loop.submit(lambda s: s.forget(sample_id), alone=True))
+        return reply(service.status())
+
+    @router.get("/v1/gene-lists/{digest}", **schemas.route(GeneList))
+    def get_gene_list(digest: str) -> Response:
+        """The gene ids that were registered under a hash."""
+        if (genes := service.gene_list(digest)) is None:
+            raise Unknown(f"the gene list {digest!r} has not been registered")
+        return reply(GeneList(genes))

@@ -64,7 +64,7 @@ def post(connection: HTTPConnection, route: str, parcel: Parcel) -> float:
 def over_http(service: Trained, folder: Path) -> Iterator[tuple[str, float, float, int]]:
     """The two take turns, so that other load on the machine falls on both alike."""
     ports = service.server.port, free_ports()
-    with Child([*BARE, "http", ports[1]], folder / "peer.log") as peer:
+    with Child([*BARE, "http", ports[1]], folder / f"{ports[1]}.log") as peer:
         wait_for(lambda: peer.check() or "Uvicorn running" in peer.log.read_text())
         links = [HTTPConnection("127.0.0.1", port) for port in ports]
         for form, parcels in service.forms.items():

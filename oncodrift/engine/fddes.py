@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from msgspec import Struct, field
 
+from oncodrift.arrays import Values
 from oncodrift.engine.knowledge import SELF_NORMALISING
 from oncodrift.engine.learning import Learning
 from oncodrift.engine.memory import Row
@@ -168,9 +169,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         segment = self.learning.segments.at(profile, record.position)
         if not record.usable or segment is None:
             return
-        features = self.latest.reader.features(profile, self._correction(profile, segment))
         outcome = Outcome(
-            key=record.position, features=features, time=time,
+            key=record.position, features=self._features(profile, segment), time=time,
             event=event, given=record.risk, patient_id=profile.patient_id, source=profile.source,
             covariates=dict(profile.covariates), subtype=record.call.top, date=profile.date,
         )  # fmt: skip
@@ -230,16 +230,23 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         served = None if segment.closed else latest_for(profile, self.latest.sources)
         return (served or segment).correction
 
+    def _fresh(self, profile: Profile) -> tuple[Reading, Verdict] | None:
+        """What the latest model made of a profile, if it has only just called it."""
+        last = self._just_called
+        return last[2] if last and last[0] is profile and last[1] is self.latest else None
+
+    def _features(self, profile: Profile, segment: Segment) -> Values:
+        if fresh := self._fresh(profile):
+            return fresh[0].features
+        return self.latest.reader.features(profile, self._correction(profile, segment))
+
     def _judge_again(self, profile: Profile, segment: Segment) -> tuple[Reading, Verdict]:
-        """By the latest model. A label that comes with its profile finds that already done."""
-        if (last := self._just_called) and last[0] is profile and last[1] is self.latest:
-            return last[2]
         reading = self.latest.reader.read(profile, self._correction(profile, segment))
         return reading, self.latest.judge(profile, reading)
 
     def _learn(self, profile: Profile, record: Record, segment: Segment, code: int) -> None:
         learning = self.learning
-        reading, verdict = self._judge_again(profile, segment)
+        reading, verdict = self._fresh(profile) or self._judge_again(profile, segment)
         if verdict.vote is not None and len(verdict.vote) > 1:
             confidence = verdict.call.confidence or 0.0
             learning.calibrator.learn(verdict.vote, verdict.fit, confidence, code)

@@ -1,12 +1,14 @@
-"""What the commands that learn from files share: their inputs, and a progress bar."""
+"""Cohorts into a learner, for ``train``, ``replay`` and ``demo``."""
 
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from oncodrift.cli.engine_options import EngineOptions
 from oncodrift.cli.inputs import InputOptions
-from oncodrift.cli.settings import EngineOptions
+from oncodrift.cli.terminal import progress_bar, say
 from oncodrift.engine.model import Model
 from oncodrift.profiles.alignment import shared_genes
 from oncodrift.profiles.cohort import Cohort
@@ -14,34 +16,8 @@ from oncodrift.store.folder import MARKER, Folder
 from oncodrift.store.packing import Damaged
 from oncodrift.stream.configuring import configure
 from oncodrift.stream.learner import Learner
-from oncodrift.stream.playback import Progress
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Progress | None]:
-    """It appears at the first step, and only on a terminal."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = *progress.Progress.get_default_columns(), progress.MofNCompleteColumn()
-    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
-    task = bar.add_task(title)
-
-    def step(done: int, total: int) -> None:
-        bar.update(task, completed=done, total=total)
-        bar.start() if done < total else bar.stop()
-
-    try:
-        yield step
-    finally:
-        bar.stop()
+from oncodrift.stream.replay import check_rows, in_order, learn_reference, replay
+from oncodrift.stream.state import open_learner
 
 
 def read_for(state: Path | None, inputs: InputOptions, paths: Sequence[Path]) -> list[Cohort]:
@@ -59,3 +35,40 @@ def prepare(learner: Learner, options: EngineOptions, cohorts: Sequence[Cohort])
     """A new state takes the genes of --gene-list, or else those that the cohorts share."""
     genes = options.genes() or learner.engine.learning.genes or shared_genes(cohorts)
     configure(learner, options.given(), genes)
+
+
+def replay_into(
+    out: Path,
+    cohorts: Sequence[Cohort],
+    options: EngineOptions,
+    *,
+    state: Path | None = None,
+    reference: Sequence[Cohort] = (),
+    label_delay: int = 0,
+    shuffle: bool = False,
+) -> None:
+    """Replay the cohorts, write the results to ``out``, and show the closing table."""
+    # train shares this module, and needs no reports.
+    from oncodrift.cli.closing_table import show_summary
+    from oncodrift.cli.results import write_results
+    from oncodrift.engine.summary import summarise
+
+    out.mkdir(parents=True, exist_ok=True)
+    with progress_bar("Replaying") as progress, open_learner(state, progress) as learner:
+        with learner.transaction():
+            prepare(learner, options, [*reference, *cohorts])
+            if reference:
+                learn_reference(learner, reference, progress)
+            rows = in_order(cohorts, learner.engine.settings.seed if shuffle else None)
+            if held := check_rows(learner, rows):
+                say(f"{held:,} samples are in the state already: their first calls stand.")
+        learner.save()
+        answers = replay(learner, rows, label_delay, progress)
+        answers = [
+            replace(answer, label=learner.engine.check_label(cohort.samples[row].label))
+            for answer, (cohort, row) in zip(answers, rows, strict=True)
+        ]
+        summary, events = summarise(learner.engine), learner.journal.events()
+    write_results(out, summary, answers, events)
+    show_summary(summary, events)
+    say(f"See {out / 'report.html'}")

@@ -7,7 +7,7 @@ import threading
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from oncodrift.cli.settings import EngineOptions
+from oncodrift.cli.engine_options import EngineOptions
 from oncodrift.errors import InputError
 from oncodrift.server.app import make_app
 from oncodrift.server.guard import is_loopback
@@ -58,6 +58,7 @@ def run(server: "ServeOptions", cluster: Cluster | None, options: EngineOptions)
         url = stack.enter_context(serving(app, *address))
         stack.enter_context(running(service.workers))
         log.info("serving", extra={"facts": {"url": url, "role": server.role}})
+        # Another thread may take the signal, and its handler runs only when this one wakes.
         while not stop.wait(0.5):
             pass
         log.info("stopping")

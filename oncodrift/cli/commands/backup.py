@@ -1,12 +1,12 @@
 """``oncodrift backup``: a state as one file."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 from oncodrift.cli.settings import Config, StateFolder
+from oncodrift.cli.terminal import say
 
 
 def backup(
@@ -19,4 +19,4 @@ def backup(
     from oncodrift.store.folder import Folder
 
     samples = write_backup(Folder.existing(state), file)
-    print(f"{file} holds {samples:,} samples.", file=sys.stderr)
+    say(f"{file} holds {samples:,} samples.")

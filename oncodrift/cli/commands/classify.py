@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from oncodrift.cli.inputs import InputOptions
 from oncodrift.cli.settings import Config, StateFolder
+from oncodrift.errors import InputError
 
 REPORTED_GENES = 10
 
@@ -25,7 +26,6 @@ def classify(
     config: Config = None,
 ) -> None:
     """Print a call for each sample, as CSV. Nothing is learned or stored."""
-    from oncodrift.errors import InputError
     from oncodrift.reports.spreadsheet import write_csv
     from oncodrift.store.folder import Folder
     from oncodrift.stream.answers import prediction_table

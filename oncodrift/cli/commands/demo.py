@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from oncodrift.cli.engine_options import EngineOptions
+from oncodrift.cli.terminal import say
+
 if TYPE_CHECKING:
     from oncodrift.profiles.cohort import Cohort
 
@@ -31,7 +34,6 @@ def demo(
     ] = None,
 ) -> None:
     """Stream a real leukaemia cohort into the dashboard, and print its address."""
-    from oncodrift.cli.learning import say
     from oncodrift.profiles.reading import DEMO, read_cohort
 
     cohort = _drifting_cohort() if drift else read_cohort(DEMO)
@@ -41,7 +43,9 @@ def demo(
     else:
         say(f"{size} adults with acute lymphoblastic leukaemia (Chiaretti et al., 2004).")
     if out:
-        return _write(cohort, out)
+        from oncodrift.cli.learning import replay_into
+
+        return replay_into(out, [cohort], EngineOptions())
     # A stop by either signal unwinds, so that the temporary state is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="oncodrift-") as state:
@@ -56,27 +60,7 @@ def _drifting_cohort() -> "Cohort":
     return replace(cohort, samples=tuple(samples))
 
 
-def _write(cohort: "Cohort", out: Path) -> None:
-    from oncodrift.cli.learning import progress_bar, say
-    from oncodrift.cli.results import show_summary, write_results
-    from oncodrift.engine.summary import summarise
-    from oncodrift.stream.configuring import configure
-    from oncodrift.stream.replay import in_order, replay
-    from oncodrift.stream.state import open_learner
-
-    out.mkdir(parents=True, exist_ok=True)
-    with progress_bar("Replaying") as progress, open_learner(None) as learner:
-        with learner.transaction():
-            configure(learner, {}, cohort.genes)
-        answers = replay(learner, in_order([cohort]), progress=progress)
-        summary, events = summarise(learner.engine), learner.journal.events()
-    write_results(out, summary, answers, events)
-    show_summary(summary, events)
-    say(f"See {out / 'report.html'}")
-
-
 def _show(cohort: "Cohort", state: Path, port: int, rate: float) -> None:
-    from oncodrift.cli.learning import say
     from oncodrift.server.app import make_app
     from oncodrift.server.running import serving
     from oncodrift.server.service import open_service

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from oncodrift.cli.settings import Config, StateFolder
+from oncodrift.cli.terminal import progress_bar, say
 
 
 def forget(
@@ -13,7 +14,6 @@ def forget(
     config: Config = None,
 ) -> None:
     """Erase samples from the journal and the snapshots, and rebuild the model without them."""
-    from oncodrift.cli.learning import progress_bar, say
     from oncodrift.store.folder import Folder
     from oncodrift.stream.state import open_state
 

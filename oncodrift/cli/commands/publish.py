@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from oncodrift.cli.connections import KafkaOptions, Token
 from oncodrift.cli.inputs import InputOptions
-from oncodrift.cli.settings import Config, LabelDelay, Shuffle
+from oncodrift.cli.kafka_options import KafkaOptions
+from oncodrift.cli.settings import Config, LabelDelay, Shuffle, Token
+from oncodrift.cli.terminal import progress_bar, say
 from oncodrift.errors import InputError
 
 
@@ -28,7 +29,6 @@ def publish(
     config: Config = None,
 ) -> None:
     """Send each sample's profile, label and outcome, in the order that replay takes them."""
-    from oncodrift.cli.learning import progress_bar, say
     from oncodrift.stream.following import connect
     from oncodrift.stream.kafka.producing import produce_all
     from oncodrift.stream.replay import in_order, messages_of

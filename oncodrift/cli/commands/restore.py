@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from oncodrift.cli.settings import Config
+from oncodrift.cli.terminal import progress_bar, say
 
 
 def restore(
@@ -14,7 +15,6 @@ def restore(
     config: Config = None,
 ) -> None:
     """Check a backup and unpack it. It never overwrites a state."""
-    from oncodrift.cli.learning import progress_bar, say
     from oncodrift.store.backups import restore_backup
     from oncodrift.store.folder import Folder
     from oncodrift.stream.state import open_state

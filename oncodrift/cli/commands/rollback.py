@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from oncodrift.cli.settings import Config, StateFolder
+from oncodrift.cli.terminal import say
 from oncodrift.errors import InputError
 
 
@@ -16,7 +17,6 @@ def rollback(
     config: Config = None,
 ) -> None:
     """Make the calls with a retained model. Learning goes on, and issued calls stand."""
-    from oncodrift.cli.learning import say
     from oncodrift.store.folder import Folder
     from oncodrift.stream.state import open_state
 

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from oncodrift.cli.connections import KafkaOptions, Token
-from oncodrift.cli.settings import EngineOptions
+from oncodrift.cli.engine_options import EngineOptions
+from oncodrift.cli.kafka_options import KafkaOptions
+from oncodrift.cli.settings import Token
 
 
 @dataclass(frozen=True)

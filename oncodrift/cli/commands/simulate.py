@@ -1,10 +1,12 @@
-"""``oncodrift simulate``."""
+"""``oncodrift simulate``: a synthetic cohort, for trying things out."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+
+from oncodrift.cli.terminal import say
+from oncodrift.errors import InputError
 
 
 def simulate(
@@ -23,7 +25,6 @@ def simulate(
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from oncodrift.errors import InputError
     from oncodrift.profiles import synthetic
     from oncodrift.reports.spreadsheet import save_csv
 
@@ -46,4 +47,4 @@ def simulate(
     pq.write_table(table, out / "expression.parquet", use_dictionary=False, write_statistics=False)
     rows = ((s.sample_id, s.source, s.label, s.time, int(bool(s.event))) for s in cohort.samples)
     save_csv(out / "samples.csv", ["sample_id", "source", "label", "time", "event"], rows)
-    print(f"Wrote {samples:,} synthetic samples of {genes:,} genes to {out}", file=sys.stderr)
+    say(f"Wrote {samples:,} synthetic samples of {genes:,} genes to {out}")

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from oncodrift.cli.engine_options import EngineOptions
 from oncodrift.cli.inputs import InputOptions
-from oncodrift.cli.settings import EngineOptions
+from oncodrift.cli.terminal import progress_bar, say
 
 
 def train(
@@ -16,7 +17,7 @@ def train(
     inputs: InputOptions,
 ) -> None:
     """Learn reference cohorts, for classify, replay and serve to go on from."""
-    from oncodrift.cli.learning import prepare, progress_bar, read_for, say
+    from oncodrift.cli.learning import prepare, read_for
     from oncodrift.stream.replay import learn_reference
     from oncodrift.stream.state import open_state
 

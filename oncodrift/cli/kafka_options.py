@@ -1,4 +1,4 @@
-"""The options that say how to reach Kafka, and the service's token."""
+"""The options that say how to reach Kafka."""
 
 import re
 from dataclasses import dataclass
@@ -11,10 +11,6 @@ from oncodrift.errors import InputError
 
 if TYPE_CHECKING:
     from oncodrift.stream.kafka.cluster import Cluster
-
-Token = Annotated[
-    str | None, Option(help="The service's token. Give it as ONCODRIFT_TOKEN, which ps hides.")
-]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import typer
 from oncodrift import __version__
 from oncodrift.cli import commands
 from oncodrift.cli.groups import expand_groups
+from oncodrift.cli.terminal import say
 from oncodrift.errors import InputError
 
 
@@ -35,13 +36,22 @@ def build_app() -> typer.Typer:
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
+        context_settings={"help_option_names": ["--help", "-h"]},
         # Rich tracebacks can print local variables, and those hold patient data.
         pretty_exceptions_enable=False,
     )
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")
-        app.command()(expand_groups(getattr(module, found.name)))
+        command = expand_groups(getattr(module, found.name))
+        # Left to itself, the list of commands cuts each description to one line.
+        app.command(short_help=command.__doc__)(command)
     return app
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -52,5 +62,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app()(arguments, prog_name="oncodrift")
     except (InputError, OSError) as error:
-        print(f"oncodrift: {error}", file=sys.stderr)
+        say(f"oncodrift: {_cause(error)}")
         sys.exit(2)

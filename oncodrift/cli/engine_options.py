@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from oncodrift.cli.settings import Config, Horizons, Stratify
+from oncodrift.cli.settings import PREFIX, Config, Horizons, Stratify
 from oncodrift.errors import InputError
 
 RISK = {
@@ -25,7 +25,13 @@ class EngineOptions:
     ] = None
     kb: Annotated[
         Literal["ranball", "panel", "centroid", "lvtrees", "svm", "none"] | None,
-        Option("--kb", "--model", help="The knowledge base. Default: ranball."),
+        Option(
+            "--kb",
+            "--model",
+            envvar=[f"{PREFIX}_KB", f"{PREFIX}_MODEL"],
+            show_envvar=False,
+            help="The knowledge base. Default: ranball.",
+        ),
     ] = None
     panel: Annotated[
         str | None,

@@ -29,6 +29,12 @@ def test_an_option_beats_a_variable_which_beats_the_file(train, tmp_path, monkey
     assert settings.risk.horizons == (6, 24)
 
 
+@pytest.mark.parametrize("name", ["ONCODRIFT_KB", "ONCODRIFT_MODEL"])
+def test_each_name_of_an_option_has_a_variable(train, monkeypatch, name):
+    monkeypatch.setenv(name, "centroid")
+    assert train().settings.kb == "centroid"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [("windw = 5", "'windw' is not"), ("window = ", "not TOML"), ("window = 2", "window")],

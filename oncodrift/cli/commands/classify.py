@@ -11,6 +11,7 @@ from oncodrift.cli.settings import Config, StateFolder
 from oncodrift.errors import InputError
 
 REPORTED_GENES = 10
+DOCTYPE = b"<!doctype html>"
 
 
 def classify(
@@ -32,6 +33,8 @@ def classify(
     from oncodrift.stream.messages import arrival_at
     from oncodrift.stream.scoring import Scorer
 
+    if report:
+        _make_room(report)
     model = Folder(state).model()
     if not model.genes:
         raise InputError(f"{state} has seen no profile yet, so it has no model")
@@ -44,3 +47,12 @@ def classify(
 
         write_sample_report(report, sample_calls(arrivals, answers), model.classes)
     write_csv(sys.stdout, *prediction_table(answers, model.classes, drivers=genes > 0))
+
+
+def _make_room(report: Path) -> None:
+    """Whoever takes ``--report`` for a switch names an expression file after it."""
+    if report.is_file():
+        with report.open("rb") as file:
+            if file.read(len(DOCTYPE)) not in (b"", DOCTYPE):
+                raise InputError(f"{report} exists and is not a report: give --report another file")
+    report.parent.mkdir(parents=True, exist_ok=True)

@@ -26,7 +26,8 @@ def demo(
         bool, Option("--drift", help="Stream a synthetic cohort that drifts, and see it recover.")
     ] = False,
     out: Annotated[
-        Path | None, Option(help="Write the report and the calls to this folder, and exit.")
+        Path | None,
+        Option(file_okay=False, help="Write the report and the calls to this folder, and exit."),
     ] = None,
     port: Annotated[int, Option(min=0, max=65535, help="Default: any that is free.")] = 0,
     rate: Annotated[

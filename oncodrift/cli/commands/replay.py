@@ -12,7 +12,9 @@ from oncodrift.cli.settings import LabelDelay, Shuffle
 
 def replay(
     cohorts: Annotated[list[Path], Argument(help="Folders or expression files, in order.")],
-    out: Annotated[Path, Option(help="The folder for the calls, events, summary and report.")],
+    out: Annotated[
+        Path, Option(file_okay=False, help="The folder for the calls, events, summary and report.")
+    ],
     options: EngineOptions,
     inputs: InputOptions,
     state: Annotated[

@@ -31,7 +31,10 @@ class ServeOptions:
         Option(help="A learner owns the state. Scorers answer the classify topic."),
     ] = "both"
     learner: Annotated[str | None, Option(help="For a scorer: the learner's URL.")] = None
-    log_level: Annotated[Literal["debug", "info", "warning", "error"], Option()] = "info"
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"],
+        Option(help="debug adds health checks and the Kafka client's own log."),
+    ] = "info"
 
 
 def serve(server: ServeOptions, kafka: KafkaOptions, options: EngineOptions) -> None:

@@ -10,7 +10,7 @@ from oncodrift.errors import InputError
 
 
 def simulate(
-    out: Annotated[Path, Option(help="The folder to write the cohort to.")],
+    out: Annotated[Path, Option(file_okay=False, help="The folder to write the cohort to.")],
     samples: int = 1000,
     genes: int = 2000,
     classes: int = 4,

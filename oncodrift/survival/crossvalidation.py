@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from oncodrift.arrays import Ints, Values
+from oncodrift.biomarkers.blocks import blocks
 from oncodrift.ensemble.median_ratio import gene_means
 from oncodrift.survival.covariates import SUBTYPE, encode
 from oncodrift.survival.curves import log_rank_z
@@ -29,13 +30,15 @@ def assign_folds(patients: int, folds: int, seed: int) -> Ints:
 
 def centred(cohort: TrainingSet, training: Ints) -> Values:
     """All patients' values less the training mean of their source. A gap becomes that mean."""
-    values = np.asarray(cohort.values, np.float32)
-    overall = gene_means(values[training], np.nan)
     names, codes = np.unique(np.array(cohort.sources), return_inverse=True)
-    by_source = (training[codes[training] == code] for code in range(len(names)))
-    means = np.array([gene_means(values[rows], overall) for rows in by_source])
-    deviations: Values = values - means[codes]
-    deviations[np.isnan(deviations)] = 0
+    by_source = [training[codes[training] == code] for code in range(len(names))]
+    deviations = np.empty(cohort.values.shape, np.float32)
+    for genes in blocks(len(deviations.T), len(deviations), least=256):
+        values = cohort.values[:, genes].astype(np.float32)
+        overall = gene_means(values[training], np.nan)
+        values -= np.array([gene_means(values[rows], overall) for rows in by_source])[codes]
+        values[np.isnan(values)] = 0
+        deviations[:, genes] = values
     return deviations
 
 

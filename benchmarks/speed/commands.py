@@ -34,14 +34,14 @@ def costs(cohort: Path, folder: Path) -> Iterator[tuple[str, Cost]]:
         "inspect": [cohort],
         "train": [cohort, *state],
         "classify": [cohort, *state],
-        "evaluate": [cohort, *out],
+        "evaluate --repeats 1": [cohort, *out],
         "markers": [cohort, *out],
-        "survival": [cohort, *state, *out],
+        "survival --permutations 19": [cohort, *state, *out],
         "backup": [folder / "backup.zip", *state],
         "restore": [folder / "backup.zip", "--state", folder / "restored"],
     }
     for name, words in lines.items():
-        yield name, command(name, *words)
+        yield name, command(*name.split(), *words)
 
 
 def run(bench: Bench) -> None:

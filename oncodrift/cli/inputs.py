@@ -83,7 +83,8 @@ class InputOptions:
         cohorts = [self.understand(path, genes, units).cohort for path in paths]
         check_sample_ids(
             [sample.sample_id for cohort in cohorts for sample in cohort.samples],
-            "; if two labs use the same ids, --id-prefix '{source}-' keeps them apart",
+            "; if two labs use the same ids, --id-prefix '{source}-' keeps them apart, and if one "
+            "file is the sample sheet, it goes after --samples",
         )
         for cohort in cohorts:
             for note in cohort.notes:

@@ -30,7 +30,9 @@ class Journal(Queries):
     """One thread at a time may use it."""
 
     def __init__(self, file: Path | str, schema: str = TABLES + FOR_QUERIES) -> None:
-        super().__init__(sqlite3.connect(file, 30, isolation_level=None, check_same_thread=False))
+        super().__init__(
+            sqlite3.connect(file, timeout=30, isolation_level=None, check_same_thread=False)
+        )
         try:
             # FULL syncs the log at each commit. Secure deletion overwrites what is erased.
             self.sql.executescript(

@@ -1,6 +1,7 @@
 """The service as a process of its own."""
 
 import json
+import socket
 import ssl
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 from oncodrift.store.folder import Folder
 from oncodrift.stream.sending import parcels_of
 from tests import streams
-from tests.services import Server, need, wait_for
+from tests.services import COMMAND, Server, free_ports, need, wait_for
 from tests.tls import make_certificate
 
 
@@ -129,3 +130,16 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(tmp
         assert done.returncode == 0, done.stdout.decode()[-5000:]
         assert server.status()["rejected"] > 100
     assert '"level":"error"' not in server.log.read_text()
+
+
+def test_a_port_in_use_and_a_missing_broker_are_named(tmp_path):
+    def refusal(*words):
+        done = subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True)
+        assert done.returncode == 2
+        return done.stderr
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = "--port", taken.getsockname()[1]
+        assert "name another with --port" in refusal("serve", "--state", tmp_path / "s", *port)
+    nowhere = "--kafka", f"127.0.0.1:{free_ports()}"
+    assert "check that it runs" in refusal("publish", streams.save(tmp_path / "lab"), *nowhere)

@@ -108,7 +108,7 @@ def evaluate(
     config: Config = None,
 ) -> None:
     """Test batch models by repeated cross-validation, or on an outside cohort."""
-    from oncodrift.cli.learning import progress_bar, say
+    from oncodrift.cli.terminal import progress_bar, say
     from oncodrift.evaluation.crossvalidation import hold_out
     from oncodrift.evaluation.studies import run_studies, study_dimensions
     from oncodrift.reports.evaluation import comparison_table, design_text, evaluation_sections

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from kafka.errors import KafkaError, MessageSizeTooLargeError
+from kafka.errors import KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
 
 from oncodrift.errors import InputError
 from oncodrift.stream.kafka.cluster import INPUTS, KIND_HEADER, MEDIA_HEADER, Cluster
@@ -16,7 +16,7 @@ IN_FLIGHT = 32
 
 def produce_all(cluster: Cluster, parcels: Iterable[Parcel]) -> None:
     try:
-        cluster.create_topics(*INPUTS)
+        _reach(cluster)
         with cluster.producer(max_block_ms=1000 * PATIENCE) as producer:
             _produce(cluster, producer, parcels)
     except MessageSizeTooLargeError:
@@ -26,6 +26,16 @@ def produce_all(cluster: Cluster, parcels: Iterable[Parcel]) -> None:
         ) from None
     except KafkaError as error:
         raise InputError(f"Kafka at {cluster.servers} did not take the messages: {error}") from None
+
+
+def _reach(cluster: Cluster) -> None:
+    try:
+        cluster.create_topics(*INPUTS)
+    except KafkaTimeoutError:
+        raise InputError(
+            f"no Kafka broker at {cluster.servers} takes the connection: check that it runs, and "
+            "the TLS options, user and password"
+        ) from None
 
 
 def _produce(cluster: Cluster, producer: Any, parcels: Iterable[Parcel]) -> None:

@@ -133,7 +133,7 @@ def test_tls_and_sasl_carry_compact_profiles_and_refuse_a_wrong_password(
         "--kafka-user", "lab", "--kafka-mechanism", "PLAIN", "--kafka-ca", broker.certificate,
     )  # fmt: skip
     monkeypatch.setenv("ONCODRIFT_KAFKA_PASSWORD", "wrong")
-    assert "did not take" in oncodrift("publish", data, *secure, status=2).err
+    assert "user and password" in oncodrift("publish", data, *secure, status=2).err
     monkeypatch.setenv("ONCODRIFT_KAFKA_PASSWORD", PASSWORD)
     oncodrift("publish", data, *secure, "--binary")
     with Server(tmp_path / "log", "--state", tmp_path / "state", *secure) as server:

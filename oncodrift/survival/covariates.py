@@ -31,6 +31,8 @@ class Term(Struct, frozen=True):
     spread: float = 1.0
     limits: tuple[float, float] = (0.0, 1.0)
     level: str | None = None
+    any_case: bool = False
+    """A stored model may have been fitted with a term for each spelling."""
 
     def __call__(self, covariates: Covariates) -> float:
         return self.of(covariates.get(self.name))
@@ -39,7 +41,8 @@ class Term(Struct, frozen=True):
         if value is None:
             return 0.0
         if self.level is not None:
-            return (isinstance(value, str) and _key(value) == _key(self.level)) - self.centre
+            alike = self.any_case and isinstance(value, str) and _key(value) == _key(self.level)
+            return (alike or value == self.level) - self.centre
         if isinstance(value, str):
             return 0.0
         low, high = self.limits
@@ -80,7 +83,7 @@ def _terms(name: str, values: list[float | str]) -> list[Term]:
         if isinstance(value, str):
             counts[spellings.setdefault(_key(value), value)] += count
     return [
-        Term(name, count / len(values), level=level)
+        Term(name, count / len(values), level=level, any_case=True)
         for level, count in sorted(counts.most_common(MAX_LEVELS))
         if count < len(values)
     ]

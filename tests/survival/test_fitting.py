@@ -1,9 +1,11 @@
+import msgspec
 import numpy as np
 import pytest
 from lifelines import CoxPHFitter
 from lifelines.statistics import logrank_test
 
 from oncodrift.errors import InputError
+from oncodrift.survival.covariates import Term
 from oncodrift.survival.fitting import fit_risk_model
 from oncodrift.survival.insample import paper_analysis
 from oncodrift.survival.model import RiskSettings
@@ -117,3 +119,8 @@ def test_a_category_is_one_level_in_any_letter_case():
     ]
     risks = [m.score(values[0], covariates={"sex": sex}).risk for m in models for sex in "Mm"]
     assert risks == pytest.approx([risks[0]] * 4)
+
+
+def test_stored_terms_for_two_spellings_do_not_both_count():
+    stored = b'[{"name":"sex","centre":0,"level":"M"},{"name":"sex","centre":0,"level":"m"}]'
+    assert [term({"sex": "m"}) for term in msgspec.json.decode(stored, type=list[Term])] == [0, 1]

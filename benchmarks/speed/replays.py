@@ -17,7 +17,7 @@ from river.tree import HoeffdingAdaptiveTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.selection import WINDOW, by_mrmrs
-from benchmarks.speed.sizes import Bench
+from benchmarks.speed.sizes import STREAM, Bench
 from benchmarks.speed.timing import command, figure, ratio, seconds
 from benchmarks.stock import MEMBERS, stock_member, svc
 from benchmarks.streams import Stream, print_table
@@ -96,10 +96,11 @@ def stock_default(cohort: Cohort, work: Work) -> float:
 
 
 def in_mrmr_selection(cohort: Cohort, work: Work) -> float:
+    """It holds a table of genes by genes, which at 60,000 would take 27 GB."""
     window = Stream.of(cohort)[: work.engine.learning.window]
-    given = pd.DataFrame(window.values), pd.Series(window.labels), 10
-    spent = seconds(lambda: mrmr_classif(*given, show_progress=False))
-    return spent * work.engine.learning.discovery.closed
+    table = pd.DataFrame(window.values[:, : STREAM[1]])
+    spent = seconds(lambda: mrmr_classif(table, pd.Series(window.labels), 10, show_progress=False))
+    return spent * len(window.genes) / table.shape[1] * work.engine.learning.discovery.closed
 
 
 def compare(size: str, path: Path, out: Path) -> Iterator[list[object]]:

@@ -1,5 +1,6 @@
 """Seconds and peak memory, of a call or of a process, and how they are printed."""
 
+import gc
 import subprocess
 import sys
 import time
@@ -24,7 +25,8 @@ class Cost(NamedTuple):
 
 
 def seconds(job: Callable[[], object], repeats: int = 1) -> float:
-    return min(timeit.repeat(job, number=1, repeat=repeats))
+    """The best of so many. Left to itself, timeit would stop the garbage collector."""
+    return min(timeit.repeat(job, gc.enable, number=1, repeat=repeats))
 
 
 def processor_time(job: Callable[[], object]) -> tuple[object, float]:

@@ -1,6 +1,7 @@
 """RanBALL as published, beside the same ensemble from scikit-learn's parts."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 
 from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
@@ -30,14 +31,17 @@ def compare(size: str, stream: Stream) -> Iterator[list[object]]:
 
     def row(job: str, mine: Cost, peer: str, each: float) -> list[object]:
         theirs = figure(MEMBERS * each), ratio(MEMBERS * each, mine.seconds)
-        return [size, job, figure(mine.seconds), mine.megabytes, f"`{peer}`", *theirs]
+        return [size, job, figure(mine.seconds), f"{mine.megabytes:,}", f"`{peer}`", *theirs]
 
     fitting = cost(fit)
     yield row("Fit", fitting, "SVC", fit_peer(member))
     yield row("Fit", fitting, "LinearSVC", fit_peer(stock_member(LinearSVC())))
-    for job, batch, repeats in (("One sample", values[:1], 50), ("Batch", values[:BATCH], 5)):
-        mine = cost(lambda batch=batch: ours.predict_proba(batch), repeats)
-        yield row(job, mine, "SVC", seconds(lambda b=batch: member.predict_proba(b), repeats))
+    # One member asked again and again would sit in the cache, as neither whole ensemble does.
+    copies, one, batch = [deepcopy(member) for _ in range(MEMBERS)], values[:1], values[:BATCH]
+    asked = seconds(lambda: [copy.predict_proba(one) for copy in copies], 50) / MEMBERS
+    yield row("One sample", cost(lambda: ours.predict_proba(one), 50), "SVC", asked)
+    asked = seconds(lambda: member.predict_proba(batch), 5)
+    yield row("Batch", cost(lambda: ours.predict_proba(batch), 5), "SVC", asked)
 
 
 def run(bench: Bench) -> None:

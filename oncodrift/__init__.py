@@ -1,3 +1,3 @@
 """Cancer subtype calls from streams of gene-expression profiles."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -141,10 +141,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             self._learn(profile, record, segment, code)
         if record.call.status == "called":
             learning.calibrator.note_called(record.call.top == name, self.settings.level)
-        if record.call.top is None:
-            return
-        if learning.watch_accuracy(record.call.top == name, frozen=self.frozen) and not self.frozen:
-            learning.refit()
+        top = record.call.top
+        if top is not None and learning.watch_accuracy(top == name, adapt=not self.frozen):
             self._publish()
 
     def relabel(self, profile: Profile, record: Record, old: str, new: str | None) -> None:

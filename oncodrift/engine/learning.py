@@ -99,20 +99,22 @@ class Learning(Struct, kw_only=True, eq=False):
             self.refit()
         return due
 
-    def watch_accuracy(self, hit: bool, *, frozen: bool) -> bool:
-        """Say whether accuracy has dropped. While ``frozen``, the memory lacks the calls since."""
+    def watch_accuracy(self, hit: bool, *, adapt: bool) -> bool:
+        """Say whether accuracy has dropped. Unless it may ``adapt``, the calls were not learned."""
         if self.reference or not (drop := self.accuracy.update(hit)):
             return False
         facts: dict[str, Any] = {"before": drop.before, "after": drop.after}
         facts |= {"size": drop.before - drop.after, "samples": drop.samples}
         rows = self.memory.rows[-drop.samples - COMPARED_WINDOWS * self.window :]
-        if len(rows) > drop.samples and not frozen:
+        if len(rows) > drop.samples and adapt:
             sides = rows[: -drop.samples], rows[-drop.samples :]
             before, after = (Centroids.fit(self.features(side), codes_of(side)) for side in sides)
             facts |= evidence.relevance_change(before, after, self.genes, self.classes)
             facts["since"] = min(row.position for row in sides[1])
         self.report("accuracy_drop", facts)
-        self._note_change(0 if frozen else drop.samples)
+        self._note_change(drop.samples if adapt else 0)
+        if adapt:
+            self.refit()
         return True
 
     def refit(self) -> None:

@@ -21,16 +21,16 @@ from oncodrift.profiles.genes import Kind, known
 
 GENES, SAMPLES = 60_000, 2_000
 TIMED = """
-import sys, time
+import os, sys, time
 import numpy, pyarrow.csv, pyarrow.parquet
 {imports}
+from benchmarks.speed.timing import peak_of
 from oncodrift.profiles.reading import read_cohort
 path = sys.argv[1]
 start = time.perf_counter()
 {read}
 seconds = time.perf_counter() - start
-peak = next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(seconds, int(peak) * 1024)
+print(seconds, peak_of(os.getpid()) * 2**20)
 """
 OURS = f"assert read_cohort(path).values.shape[0] == {SAMPLES}"
 # With its default blocks of 1 MB, read_csv is slower on tables this wide.

@@ -167,9 +167,9 @@ def unweighted(classes: Any, limit: int) -> tuple[np.ndarray, np.ndarray]:
 
 ABLATIONS: dict[str, dict[str, object]] = {
     "Nothing removed": {},
-    "Ranks": {"engine.reader.normal_scores": lambda values, places: values},
-    "Gene weights": {"ensemble.ranball_fit._weigh_genes": unweighted},
-    "Bonus for small classes": {"ensemble.ranball_fit.RARITY": 0},
+    "Ranks": {"engine.preprocessing.normal_scores": lambda values, places: values},
+    "Gene weights": {"ensemble.ranball.fit._weigh_genes": unweighted},
+    "Bonus for small classes": {"ensemble.ranball.fit.RARITY": 0},
     "Source correction": {"engine.segments.match_source": lambda frame, start, *rest: start},
     "Earned weights (equal vote)": {"engine.pool.earned_weight": lambda member: 1.0},
 }

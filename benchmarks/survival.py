@@ -53,7 +53,7 @@ def replayed(cohort):
     engine, steps = Engine.start(cohort.genes, make_settings({})), []
     for sample, values in zip(cohort.samples, cohort.values, strict=True):
         profile = Profile(values, sample.source, covariates=sample.covariates, units=sample.units)
-        features = engine.model.read(profile).features
+        features = engine.model.preprocess(profile).features
         record = engine.call(profile)
         if sample.label:
             engine.learn(profile, record, sample.label)

@@ -10,8 +10,8 @@ from benchmarks.speed.sizes import Bench
 from benchmarks.speed.timing import Cost, cost, figure, ratio, seconds
 from benchmarks.stock import MEMBERS, stock_member, svc
 from benchmarks.streams import Stream, print_table
-from oncodrift.ensemble.projections import sparse_projection
 from oncodrift.ensemble.ranball import RanBALL
+from oncodrift.ensemble.ranball.projections import sparse_projection
 
 PAPER = 1743, 21_635, 20
 MOST_TIMED, BATCH = 3500, 500

@@ -23,7 +23,7 @@ from benchmarks.stock import MEMBERS, stock_member, svc
 from benchmarks.streams import Stream, print_table
 from oncodrift.engine import knowledge
 from oncodrift.engine.fddes import Engine
-from oncodrift.ensemble.member import Member
+from oncodrift.ensemble.trees.member import Member
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.reading import read_cohort
 from oncodrift.stream.configuring import configure

@@ -17,14 +17,14 @@ from benchmarks.streams import cohort, print_table
 from oncodrift.arrays import Ints, Values
 from oncodrift.biomarkers.combat import combat
 from oncodrift.biomarkers.differential import differential_expression
-from oncodrift.biomarkers.linear import factor_design, weighted_contrast
 from oncodrift.biomarkers.moderated import against_the_rest, moderated_t
-from oncodrift.biomarkers.moments import class_moments
-from oncodrift.biomarkers.omnibus import anova, kruskal_wallis
 from oncodrift.biomarkers.posthoc import dunnett, games_howell
 from oncodrift.biomarkers.tmm import tmm_factors
 from oncodrift.biomarkers.voom import log_cpm, voom_precisions
 from oncodrift.profiles.cohort import Cohort
+from oncodrift.stats.class_moments import class_moments
+from oncodrift.stats.linear import factor_design, weighted_contrast
+from oncodrift.stats.omnibus import anova, kruskal_wallis
 from oncodrift.survival.cohorts import training_set
 from oncodrift.survival.model import RiskSettings
 from oncodrift.survival.screen import screen_genes

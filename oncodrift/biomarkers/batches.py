@@ -7,9 +7,9 @@ from scipy import stats
 from sklearn.utils.extmath import randomized_svd
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.linear import factor_design, fit_cells
-from oncodrift.biomarkers.moments import class_moments, ratio
-from oncodrift.biomarkers.omnibus import GeneTest, f_test
+from oncodrift.stats.class_moments import class_moments, ratio
+from oncodrift.stats.linear import factor_design, fit_cells
+from oncodrift.stats.omnibus import GeneTest, f_test
 
 _COMPONENTS = 5
 _PCA_GENES = 2000

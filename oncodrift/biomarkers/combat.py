@@ -3,9 +3,9 @@
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.blocks import blocks
-from oncodrift.biomarkers.linear import factor_design, fit_cells
-from oncodrift.biomarkers.moments import class_moments
+from oncodrift.stats.blocks import blocks
+from oncodrift.stats.class_moments import class_moments
+from oncodrift.stats.linear import factor_design, fit_cells
 
 _TOLERANCE = 1e-6
 

@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.sparse import csgraph
 
 from oncodrift.arrays import Ints
-from oncodrift.biomarkers.linear import factor_design
+from oncodrift.stats.linear import factor_design
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import stats
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.linear import contrast, factor_design, weighted_contrast
 from oncodrift.biomarkers.moderated import against_the_rest, moderated_t
 from oncodrift.biomarkers.voom import voom_precisions
+from oncodrift.stats.linear import contrast, factor_design, weighted_contrast
 
 
 @dataclass(frozen=True, slots=True)

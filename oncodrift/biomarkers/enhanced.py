@@ -6,9 +6,9 @@ import numpy as np
 from scipy import stats
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
-from oncodrift.biomarkers.moments import ClassMoments, class_moments
-from oncodrift.biomarkers.omnibus import GeneTest, anova, kruskal_wallis
 from oncodrift.biomarkers.posthoc import Extremes, dunnett, extremes
+from oncodrift.stats.class_moments import ClassMoments, class_moments
+from oncodrift.stats.omnibus import GeneTest, anova, kruskal_wallis
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ from scipy import sparse, special, stats
 
 from oncodrift.arrays import Floats, Ints, Mask
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.alignment import GeneIndex
-from oncodrift.profiles.wording import some
 
 SET_SIZES = (5, 500)
 

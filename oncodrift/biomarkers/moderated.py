@@ -4,9 +4,9 @@ import numpy as np
 from scipy import optimize, special
 
 from oncodrift.arrays import Floats, Ints
-from oncodrift.biomarkers.linear import Contrasts
-from oncodrift.biomarkers.moments import ratio
-from oncodrift.biomarkers.omnibus import GeneTest
+from oncodrift.stats.class_moments import ratio
+from oncodrift.stats.linear import Contrasts
+from oncodrift.stats.omnibus import GeneTest
 
 
 def against_the_rest(sizes: Ints, columns: int) -> Floats:

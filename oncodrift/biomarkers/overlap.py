@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oncodrift.arrays import Mask
-from oncodrift.biomarkers.intervals import wilson_interval
+from oncodrift.stats.intervals import wilson_interval
 
 
 class Overlap(NamedTuple):

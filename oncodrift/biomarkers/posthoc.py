@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints
-from oncodrift.biomarkers.blocks import blocks
-from oncodrift.biomarkers.moments import ClassMoments, ratio
-from oncodrift.biomarkers.omnibus import GeneTest
-from oncodrift.biomarkers.tails import against_control_tail, all_pairs_tail
-from oncodrift.biomarkers.welch import welch
+from oncodrift.stats.blocks import blocks
+from oncodrift.stats.class_moments import ClassMoments, ratio
+from oncodrift.stats.omnibus import GeneTest
+from oncodrift.stats.tails import against_control_tail, all_pairs_tail
+from oncodrift.stats.welch import welch
 
 
 def dunnett(moments: ClassMoments, control: int) -> GeneTest:

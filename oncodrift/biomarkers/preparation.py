@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
-from oncodrift.biomarkers.scale import linear_sources, on_linear_scale, row_quantiles
 from oncodrift.biomarkers.tmm import expressed, tmm_factors
 from oncodrift.biomarkers.voom import log_cpm
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
-from oncodrift.profiles.wording import some
+from oncodrift.stats.scale import linear_sources, on_linear_scale, row_quantiles
 
 MOST_CLASSES = 100
 MOST_BATCHES = 200

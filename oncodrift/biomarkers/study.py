@@ -15,9 +15,9 @@ from oncodrift.biomarkers.enrichment import Enriched, GeneSets
 from oncodrift.biomarkers.mixture import GeneFilter, filter_genes
 from oncodrift.biomarkers.preparation import Prepared, prepare
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.labels import label_key
-from oncodrift.profiles.wording import some
 
 DIFFERENTIAL = "against the rest"
 CONTROL = "against the control"

@@ -3,9 +3,9 @@
 import numpy as np
 
 from oncodrift.arrays import Floats, Values
-from oncodrift.biomarkers.blocks import blocks
-from oncodrift.biomarkers.linear import Design, fit_cells
-from oncodrift.biomarkers.moments import class_moments
+from oncodrift.stats.blocks import blocks
+from oncodrift.stats.class_moments import class_moments
+from oncodrift.stats.linear import Design, fit_cells
 
 _SPAN = 0.5
 _ROBUST_PASSES = 3

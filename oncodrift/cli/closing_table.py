@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from oncodrift.engine.summary import Summary
-from oncodrift.profiles.wording import some
+from oncodrift.phrases import some
 from oncodrift.reports.survival import headline_rows
 from oncodrift.store.entries import StoredEvent
 

@@ -33,7 +33,7 @@ def read_for(state: Path | None, inputs: InputOptions, paths: Sequence[Path]) ->
 
 def prepare(learner: Learner, options: EngineOptions, cohorts: Sequence[Cohort]) -> None:
     """A new state takes the genes of --gene-list, or else those that the cohorts share."""
-    genes = options.genes() or learner.engine.learning.genes or shared_genes(cohorts)
+    genes = options.genes() or learner.engine.genes or shared_genes(cohorts)
     configure(learner, options.given(), genes)
 
 

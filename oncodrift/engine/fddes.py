@@ -11,20 +11,20 @@ from oncodrift.arrays import Values
 from oncodrift.engine.knowledge import SELF_NORMALISING
 from oncodrift.engine.learning import Learning
 from oncodrift.engine.memory import Row
-from oncodrift.engine.model import Model, Verdict
+from oncodrift.engine.model import Assessment, Model
+from oncodrift.engine.preprocessing import NOISE, Preprocessed, Preprocessor, latest_for
 from oncodrift.engine.publishing import publish
-from oncodrift.engine.reader import NOISE, Reader, Reading, latest_for
 from oncodrift.engine.records import Event, Record
 from oncodrift.engine.segments import RECENT, Segment
 from oncodrift.engine.settings import Settings
 from oncodrift.ensemble.priors import Usage
 from oncodrift.errors import InputError
 from oncodrift.evaluation.progressive import Guesses, Validation
+from oncodrift.phrases import some
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.labels import clean_label, label_key
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.sources import Correction
-from oncodrift.profiles.wording import some
 from oncodrift.survival.learner import Outcome, RiskLearner
 
 MAX_CLASSES = 100
@@ -52,7 +52,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
     @classmethod
     def start(cls, genes: Sequence[str], settings: Settings) -> Self:
-        reader = Reader(ranks=not settings.as_published)
+        reader = Preprocessor(ranks=not settings.as_published)
         learning = Learning(settings=settings, genes=tuple(genes), reader=reader)
         if settings.panel:
             panel = np.unique(GeneIndex(genes).locate(settings.panel))
@@ -76,8 +76,26 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
     def settings(self) -> Settings:
         return self.learning.settings
 
+    @property
+    def genes(self) -> tuple[str, ...]:
+        return self.learning.genes
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.learning.classes)
+
+    @property
+    def position(self) -> int:
+        """How many samples have been called."""
+        return self.learning.position
+
+    @property
+    def in_reference(self) -> bool:
+        """Whether a reference cohort is being learned."""
+        return self.learning.reference
+
     @cached_property
-    def _just_called(self) -> tuple[Profile, Model, tuple[Reading, Verdict]] | None:
+    def _just_called(self) -> tuple[Profile, Model, tuple[Preprocessed, Assessment]] | None:
         """Set by each call. As a field it would be stored."""
         return None
 
@@ -103,8 +121,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         learning, model = self.learning, self.model
         learning.position += 1
         self.sources.setdefault(profile.source, learning.position)
-        reading = model.read(profile)
-        verdict = model.judge(profile, reading)
+        reading = model.preprocess(profile)
+        verdict = model.assess(profile, reading)
         alone = verdict.knowledge_top
         guesses = Guesses(
             majority_class=max(self.label_counts, key=self.label_counts.__getitem__, default=None),
@@ -209,7 +227,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             self.learning.report("new_class", {"label": name})
         return self.learning.classes.index(name)
 
-    def _follow_source(self, profile: Profile, reading: Reading) -> bool:
+    def _follow_source(self, profile: Profile, reading: Preprocessed) -> bool:
         """Say whether the profile is fit to learn from."""
         segments = self.learning.segments
         if reading.fault is None:
@@ -228,7 +246,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         served = None if segment.closed else latest_for(profile, self.latest.sources)
         return (served or segment).correction
 
-    def _fresh(self, profile: Profile) -> tuple[Reading, Verdict] | None:
+    def _fresh(self, profile: Profile) -> tuple[Preprocessed, Assessment] | None:
         """What the latest model made of a profile, if it has only just called it."""
         last = self._just_called
         return last[2] if last and last[0] is profile and last[1] is self.latest else None
@@ -238,9 +256,9 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             return fresh[0].features
         return self.latest.reader.features(profile, self._correction(profile, segment))
 
-    def _judge_again(self, profile: Profile, segment: Segment) -> tuple[Reading, Verdict]:
+    def _judge_again(self, profile: Profile, segment: Segment) -> tuple[Preprocessed, Assessment]:
         reading = self.latest.reader.read(profile, self._correction(profile, segment))
-        return reading, self.latest.judge(profile, reading)
+        return reading, self.latest.assess(profile, reading)
 
     def _learn(self, profile: Profile, record: Record, segment: Segment, code: int) -> None:
         learning = self.learning

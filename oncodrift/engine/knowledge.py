@@ -9,10 +9,10 @@ from oncodrift.arrays import Floats, Ints, Mask, Values
 from oncodrift.engine.forgetting import forget_changed_genes
 from oncodrift.engine.memory import Memory, Row, codes_of, features_of
 from oncodrift.engine.model import Voter
-from oncodrift.engine.reader import Reader
+from oncodrift.engine.preprocessing import Preprocessor
 from oncodrift.engine.segments import SETTLED, Segments
 from oncodrift.engine.settings import Settings
-from oncodrift.ensemble.centroid_predictor import covariate_value
+from oncodrift.ensemble.centroid.predictor import covariate_value
 from oncodrift.ensemble.median_ratio import without_gaps
 from oncodrift.ensemble.models import make_estimator
 from oncodrift.profiles.centroids import Centroids
@@ -27,7 +27,7 @@ SELF_NORMALISING = ("centroid", "lvtrees", "svm")
 
 def refit(
     memory: Memory, segments: Segments, last: Frame | None, settings: Settings, classes: int
-) -> tuple[Reader, Voter | None]:
+) -> tuple[Preprocessor, Voter | None]:
     """Match the sources to the last frame, then fit a new frame and knowledge base in them."""
     rows = memory.rows
     codes, ranks = codes_of(rows), not settings.as_published
@@ -52,7 +52,7 @@ def refit(
         if segment not in used and not segment.closed:
             segments.match(segment, frame, ranks=ranks)
     usual, furthest = _distances(frame, features, measured)
-    reader = Reader(
+    reader = Preprocessor(
         ranks=ranks,
         frame=frame,
         patterns=telling_patterns([row.scores for row in rows]),
@@ -103,7 +103,7 @@ def _knowledge_base(
         return None
     columns = np.searchsorted(centroids.codes, codes_of(rows))
     if settings.kb == "ranball" or len(centroids.codes) == 1:
-        from oncodrift.ensemble.ranball_fit import Design, fit_ranball
+        from oncodrift.ensemble.ranball.fit import Design, fit_ranball
 
         design = Design(genes=KB_GENES, seed=settings.seed)
         fitted = fit_ranball(

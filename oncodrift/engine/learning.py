@@ -17,7 +17,7 @@ from oncodrift.engine.knowledge import SELF_NORMALISING, refit
 from oncodrift.engine.memory import Memory, Row, codes_of, features_of
 from oncodrift.engine.model import Voter
 from oncodrift.engine.pool import Pool
-from oncodrift.engine.reader import Reader
+from oncodrift.engine.preprocessing import Preprocessor
 from oncodrift.engine.records import Event, EventKind
 from oncodrift.engine.schedule import Schedule
 from oncodrift.engine.segments import RECENT, Segment, Segments
@@ -40,7 +40,7 @@ class Learning(Struct, kw_only=True, eq=False):
     memory: Memory = field(default_factory=Memory)
     segments: Segments = field(default_factory=Segments)
     schedule: Schedule = field(default_factory=Schedule)
-    reader: Reader = field(default_factory=Reader)
+    reader: Preprocessor = field(default_factory=Preprocessor)
     knowledge: Voter | None = None
     discovery: Discovery = field(default_factory=Discovery)
     pool: Pool = field(default_factory=Pool)
@@ -120,7 +120,7 @@ class Learning(Struct, kw_only=True, eq=False):
     def refit(self) -> None:
         self.schedule.refitted()
         if not self.memory.rows:
-            self.reader, self.knowledge = Reader(ranks=self.reader.ranks), None
+            self.reader, self.knowledge = Preprocessor(ranks=self.reader.ranks), None
             return
         self.reader, self.knowledge = refit(
             self.memory, self.segments, self.reader.frame, self.settings, len(self.classes)

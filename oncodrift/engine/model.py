@@ -4,13 +4,13 @@ import numpy as np
 from msgspec import Struct, field
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.engine.reader import Reader, Reading, Source
+from oncodrift.engine.preprocessing import Preprocessed, Preprocessor, Source
 from oncodrift.engine.records import Call, Status
 from oncodrift.ensemble.calibration import sharpen
 from oncodrift.ensemble.models import AnyPredictor
 from oncodrift.ensemble.predictor import Predictor
 from oncodrift.ensemble.priors import Usage, with_priors
-from oncodrift.ensemble.tree_predictor import TreePredictor
+from oncodrift.ensemble.trees.predictor import TreePredictor
 from oncodrift.profiles.profile import Profile
 from oncodrift.survival.model import Risk, RiskModel
 
@@ -34,7 +34,7 @@ class Voter(Struct, frozen=True, kw_only=True, eq=False):
         return self.predictor.given([profile.covariates]), profile.values if self.raw else features
 
 
-class Verdict(Struct, frozen=True, kw_only=True, eq=False):
+class Assessment(Struct, frozen=True, kw_only=True, eq=False):
     """A call with its workings. ``vote`` is before calibration, and None while untrained.
 
     ``fit`` is the voters' plain probability for their best class.
@@ -54,7 +54,7 @@ class Model(Struct, frozen=True, kw_only=True, eq=False):
     genes: tuple[str, ...]
     classes: tuple[str, ...] = ()
     units: str | None = None
-    reader: Reader = field(default_factory=Reader)
+    reader: Preprocessor = field(default_factory=Preprocessor)
     voters: tuple[Voter, ...] = ()
     usage: dict[str, Usage] = {}
     labels: Ints | None = None
@@ -68,16 +68,16 @@ class Model(Struct, frozen=True, kw_only=True, eq=False):
     def sources(self) -> tuple[Source, ...]:
         return self.reader.sources
 
-    def read(self, profile: Profile) -> Reading:
+    def preprocess(self, profile: Profile) -> Preprocessed:
         return self.reader.read(profile)
 
     def classify(self, profile: Profile) -> Call:
-        return self.judge(profile, self.read(profile)).call
+        return self.assess(profile).call
 
     def drivers(self, profile: Profile, count: int = 10) -> dict[str, float]:
         """The genes that did most for the top class against its rival, with their log odds."""
-        reading = self.read(profile)
-        if (vote := self.judge(profile, reading).vote) is None:
+        reading = self.preprocess(profile)
+        if (vote := self.assess(profile, reading).vote) is None:
             return {}
         parts, total = np.zeros(len(self.genes)), sum(voter.weight for voter in self.voters)
         for voter in self.voters:
@@ -88,7 +88,8 @@ class Model(Struct, frozen=True, kw_only=True, eq=False):
         strongest = np.argsort(-parts, kind="stable")[:count]
         return {self.genes[gene]: float(parts[gene]) for gene in strongest if parts[gene] > 0}
 
-    def judge(self, profile: Profile, reading: Reading) -> Verdict:
+    def assess(self, profile: Profile, reading: Preprocessed | None = None) -> Assessment:
+        reading = reading or self.preprocess(profile)
         votes, weights = self._votes(profile, reading)
         vote = top = alone = None
         fit = 0.0
@@ -117,9 +118,9 @@ class Model(Struct, frozen=True, kw_only=True, eq=False):
             risk_reason=risk.reason, survival=risk.survival, model_version=self.version,
             probabilities=named,
         )  # fmt: skip
-        return Verdict(call=call, risk=risk, vote=vote, fit=fit, knowledge_top=alone)
+        return Assessment(call=call, risk=risk, vote=vote, fit=fit, knowledge_top=alone)
 
-    def _votes(self, profile: Profile, reading: Reading) -> tuple[Floats, Floats]:
+    def _votes(self, profile: Profile, reading: Preprocessed) -> tuple[Floats, Floats]:
         votes = np.zeros((len(self.voters), len(self.classes)))
         for row, voter in zip(votes, self.voters, strict=True):
             predictor, values = voter.facing(profile, reading.features)
@@ -132,7 +133,7 @@ class Model(Struct, frozen=True, kw_only=True, eq=False):
         return with_priors(vote, self.usage.get(profile.source, Usage()), self.labels)
 
     def _status(
-        self, chances: Floats, fit: float, profile: Profile, reading: Reading
+        self, chances: Floats, fit: float, profile: Profile, reading: Preprocessed
     ) -> tuple[Status, str | None]:
         if reading.unfit:
             return "unclassified", reading.unfit
@@ -156,7 +157,7 @@ class Model(Struct, frozen=True, kw_only=True, eq=False):
         return "unclassified", "no subtype fits well"
 
 
-def _unease(reading: Reading) -> float:
+def _unease(reading: Preprocessed) -> float:
     """Noise that the calibration has not met, as a multiple of the noise that it has.
 
     It comes from an uncertain correction, an unusual profile, and missing genes.

@@ -6,7 +6,7 @@ from msgspec import Struct
 from oncodrift.arrays import Ints, Values
 from oncodrift.engine.model import Voter
 from oncodrift.engine.settings import Settings
-from oncodrift.ensemble.member import Member, standardised_on
+from oncodrift.ensemble.trees.member import Member, standardised_on
 from oncodrift.ensemble.vote import best_members, earned_weight
 
 SPARE_MEMBERS = 2

@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from oncodrift.arrays import Floats, Values
 from oncodrift.engine.memory import Row, codes_of
-from oncodrift.engine.reader import Source, latest_for
+from oncodrift.engine.preprocessing import Source, latest_for
 from oncodrift.profiles.frame import Frame
-from oncodrift.profiles.moments import Moments
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, structure, unit_profile
 from oncodrift.profiles.sources import Correction, Labelled, match_source
+from oncodrift.stats.running_moments import RunningMoments
 
 RECENT = 48
 REMEMBERED = 1000
@@ -32,7 +32,7 @@ class Segment(Struct, kw_only=True, eq=False):
     source: str
     units: str | None
     start: int
-    profiles: Moments
+    profiles: RunningMoments
     correction: Correction
     seen: int = 0
     matched_at: int = 0
@@ -111,7 +111,7 @@ class Segments(Struct, kw_only=True, eq=False):
         for segment in self.all:
             segment.labelled = None
             if segment.number != self.anchor and (own := groups.get(segment.number)):
-                mean = Moments.of(len(own[0].scores), (row.scores for row in own)).mean
+                mean = RunningMoments.of(len(own[0].scores), (row.scores for row in own)).mean
                 segment.labelled = Labelled(mean, np.bincount(codes_of(own), minlength=classes))
 
     def match(self, segment: Segment, frame: Frame | None, *, ranks: bool) -> None:
@@ -143,7 +143,7 @@ class Segments(Struct, kw_only=True, eq=False):
         self.opened += 1
         segment = Segment(
             number=self.opened, source=source, units=units, start=start,
-            profiles=Moments.of(len(correction.gain)), correction=correction,
+            profiles=RunningMoments.of(len(correction.gain)), correction=correction,
         )  # fmt: skip
         self.all.append(segment)
         return segment

@@ -4,8 +4,8 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.scale import on_linear_scale, row_quantiles
 from oncodrift.profiles.units import linear_scale
+from oncodrift.stats.scale import on_linear_scale, row_quantiles
 
 FEWEST_GENES = 50
 """Among fewer, a profile's median and ranks move with its subtype as much as with its depth."""

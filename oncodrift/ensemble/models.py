@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, get_args
 
-from oncodrift.ensemble.centroid_predictor import CentroidPredictor
-from oncodrift.ensemble.enhanced_svm_predictor import EnhancedSVMPredictor
-from oncodrift.ensemble.lvtrees_predictor import LVTreesPredictor
-from oncodrift.ensemble.ranball_predictor import RanBALLPredictor
+from oncodrift.ensemble.centroid.predictor import CentroidPredictor
+from oncodrift.ensemble.enhanced_svm.predictor import EnhancedSVMPredictor
+from oncodrift.ensemble.lvtrees.predictor import LVTreesPredictor
+from oncodrift.ensemble.ranball.predictor import RanBALLPredictor
 from oncodrift.errors import InputError
 
 if TYPE_CHECKING:

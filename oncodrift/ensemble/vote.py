@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from oncodrift.ensemble.member import Member
+from oncodrift.ensemble.trees.member import Member
 
 EVEN_LEAD = 5.0
 """The lead at which a member weighs as much as the knowledge base."""

@@ -13,13 +13,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.moments import class_moments
-from oncodrift.biomarkers.omnibus import anova
 from oncodrift.ensemble.estimator import ProfileClassifier
 from oncodrift.ensemble.predictor import Predictor, softmax
 from oncodrift.ensemble.ranked import ranked
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.ranks import score_rows
+from oncodrift.stats.class_moments import class_moments
+from oncodrift.stats.omnibus import anova
 
 ComparatorName = Literal["logistic", "forest", "pls"]
 COMPARATOR_NAMES: tuple[ComparatorName, ...] = get_args(ComparatorName)

@@ -11,8 +11,8 @@ from oncodrift.arrays import Floats, Ints
 from oncodrift.ensemble.estimator import ProfileClassifier
 from oncodrift.errors import InputError
 from oncodrift.evaluation.trial import Trial, make_trial
+from oncodrift.phrases import counted
 from oncodrift.profiles.cohort import Cohort
-from oncodrift.profiles.wording import counted
 
 
 def assign_folds(codes: Ints, patients: Ints, folds: int, rng: np.random.Generator) -> Ints:

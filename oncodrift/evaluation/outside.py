@@ -10,9 +10,9 @@ from oncodrift.ensemble.median_ratio import FEWEST_GENES
 from oncodrift.ensemble.ranked import ranked
 from oncodrift.errors import InputError
 from oncodrift.evaluation.trial import Trial, make_trial, patient_of
+from oncodrift.phrases import counted
 from oncodrift.profiles.alignment import GeneIndex, shared_genes
 from oncodrift.profiles.cohort import Cohort
-from oncodrift.profiles.wording import counted
 
 
 def _rank_alike(*cohorts: Values) -> bool:

@@ -8,8 +8,8 @@ from msgspec import Struct
 from scipy import sparse, stats
 
 from oncodrift.arrays import Floats, Ints, Mask
-from oncodrift.biomarkers.intervals import Estimate, wilson_interval
 from oncodrift.evaluation.metrics import confusion_metrics
+from oncodrift.stats.intervals import Estimate, wilson_interval
 
 _DRAWS = 1000
 CLASS_MEASURES = ("ppv", "npv", "sensitivity", "specificity", "auc")

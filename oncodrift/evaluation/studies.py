@@ -8,8 +8,8 @@ from msgspec import Struct
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.ensemble.median_ratio import without_gaps
 from oncodrift.ensemble.predictor import softmax
-from oncodrift.ensemble.projections import in_blocks, project, sparse_projection
-from oncodrift.ensemble.ranball_fit import Design, fit_ranball
+from oncodrift.ensemble.ranball.fit import Design, fit_ranball
+from oncodrift.ensemble.ranball.projections import in_blocks, project, sparse_projection
 from oncodrift.errors import InputError
 from oncodrift.evaluation.trial import Trial
 from oncodrift.profiles.centroids import Centroids

@@ -7,8 +7,8 @@ import numpy as np
 
 from oncodrift.arrays import Ints, Mask, Values
 from oncodrift.errors import InputError
+from oncodrift.phrases import counted, some
 from oncodrift.profiles.cohort import Sample
-from oncodrift.profiles.wording import counted, some
 
 MOST_CLASSES = 200
 

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from oncodrift.arrays import Ints, Values
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.genes import gene_names
-from oncodrift.profiles.wording import some
 
 KEPT_PLANS = 16
 

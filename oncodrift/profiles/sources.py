@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.profiles.frame import Frame
-from oncodrift.profiles.moments import Moments
+from oncodrift.stats.running_moments import RunningMoments
 
 NEW_LAB, SAME_LAB = 2.0, 30.0
 """Concentrations of the Dirichlet prior on a source's mix of subtypes."""
@@ -37,7 +37,7 @@ class Correction(Struct, frozen=True, eq=False):
         return cls(np.ones(genes, np.float32), np.zeros(genes, np.float32))
 
     @classmethod
-    def z_scores(cls, moments: Moments) -> Self:
+    def z_scores(cls, moments: RunningMoments) -> Self:
         """A gene that has not varied yet scores zero."""
         mean, deviation = np.nan_to_num(moments.mean), np.nan_to_num(np.sqrt(moments.variance))
         gain = 1 / np.where(deviation > 1e-6 * np.abs(mean), deviation, np.inf)
@@ -64,7 +64,7 @@ class Labelled(Struct, frozen=True, eq=False):
 def match_source(
     frame: Frame,
     start: Correction,
-    profiles: Moments,
+    profiles: RunningMoments,
     labelled: Labelled | None,
     former_mix: Floats | None = None,
 ) -> Correction:
@@ -121,7 +121,7 @@ def _observe(
     return mean + trust @ (seen - mean), covariance - trust @ covariance
 
 
-def _gain(frame: Frame, start: Values, profiles: Moments, mix: Floats) -> Values:
+def _gain(frame: Frame, start: Values, profiles: RunningMoments, mix: Floats) -> Values:
     """Match each gene's variance to what this mix should show, shrunk by empirical Bayes."""
     expected = frame.spread**2 * (1 + mix @ frame.subtypes**2 - (mix @ frame.subtypes) ** 2)
     usable = (profiles.count > 2.5) & frame.known

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from oncodrift.engine.records import Event
-from oncodrift.profiles.wording import some
+from oncodrift.phrases import some
 from oncodrift.reports.page import Block, Chart, Columns, Fold, Section, Text
 from oncodrift.reports.style import (
     ALARM,

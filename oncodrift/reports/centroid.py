@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from oncodrift.engine.model import Model
-from oncodrift.ensemble.centroid_predictor import THRESHOLD, CentroidPredictor, Match
+from oncodrift.ensemble.centroid.predictor import THRESHOLD, CentroidPredictor, Match
 from oncodrift.reports.page import Bar, Bars, Block, Cell, Columns, Section, Table
 from oncodrift.reports.sample import CALL_COLUMNS, SampleCall, call_cells, sample_section
 from oncodrift.reports.style import class_colours, percent

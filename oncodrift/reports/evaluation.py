@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec.structs import astuple
 
-from oncodrift.biomarkers.intervals import Estimate
 from oncodrift.evaluation.scores import CLASS_MEASURES
 from oncodrift.evaluation.studies import Studies
 from oncodrift.evaluation.trial import Trial
@@ -16,6 +15,7 @@ from oncodrift.reports.page import Block, Cell, Chart, Section, Table, Text
 from oncodrift.reports.sample_map import make_map, map_chart
 from oncodrift.reports.studies import studies_section
 from oncodrift.reports.style import PALETTE, axes, chart_text
+from oncodrift.stats.intervals import Estimate
 
 TITLES = {
     "accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1",

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from oncodrift.arrays import Floats
-from oncodrift.engine.reader import LEAST_COVERAGE
+from oncodrift.engine.preprocessing import LEAST_COVERAGE
 from oncodrift.engine.records import Call, Status
 from oncodrift.evaluation.crossvalidation import HeldOut
 from oncodrift.evaluation.scores import Scores, score

@@ -73,7 +73,7 @@ def _among_neighbours(features: Values, known: Values, anchors: Floats) -> Float
 def _basis(centred: Values, seed: int) -> Values:
     from sklearn.utils.extmath import randomized_svd
 
-    from oncodrift.ensemble.projections import in_blocks, project, sparse_projection
+    from oncodrift.ensemble.ranball.projections import in_blocks, project, sparse_projection
 
     projection = None
     if centred.shape[1] > _DIMENSIONS:

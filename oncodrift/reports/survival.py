@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from oncodrift.biomarkers.intervals import Estimate
 from oncodrift.reports.page import Block, Cell, Section, Table, Text
 from oncodrift.reports.survival_charts import forest_chart, period_chart, survival_chart
+from oncodrift.stats.intervals import Estimate
 from oncodrift.survival.insample import InSample
 from oncodrift.survival.summary import RiskSummary, StoredCheck
 from oncodrift.survival.validation import MIN_SCORED_EVENTS, Validation

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from oncodrift.biomarkers.intervals import Estimate
 from oncodrift.reports.marks import error_bars, vertical_rule
 from oncodrift.reports.page import Chart
 from oncodrift.reports.style import PALETTE, axes, chart_text
+from oncodrift.stats.intervals import Estimate
 from oncodrift.survival.curves import Curve
 from oncodrift.survival.summary import GeneEffect
 from oncodrift.survival.validation import Period

@@ -174,7 +174,7 @@ class Service:
 
 
 def _summarise(state: State) -> Summary | None:
-    return summarise(state.engine) if state.engine.learning.genes else None
+    return summarise(state.engine) if state.engine.genes else None
 
 
 @contextmanager

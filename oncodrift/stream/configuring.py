@@ -8,7 +8,7 @@ import msgspec
 
 from oncodrift.engine.settings import make_settings
 from oncodrift.errors import InputError
-from oncodrift.profiles.wording import some
+from oncodrift.phrases import some
 from oncodrift.store.entries import Configured, Started
 from oncodrift.stream.learner import Learner
 
@@ -28,12 +28,12 @@ def configure(
     settings = make_settings(given if new else {**stored, **given, "risk": risk})
     if not new:
         _check_changes(stored, msgspec.to_builtins(settings))
-    if genes and engine.learning.genes and set(genes) != set(engine.learning.genes):
+    if genes and engine.genes and set(genes) != set(engine.genes):
         raise InputError(
-            f"the state's {len(engine.learning.genes):,} genes are fixed, and are not those of "
+            f"the state's {len(engine.genes):,} genes are fixed, and are not those of "
             "--gene-list: leave it out, or use a new --state"
         )
-    if new or (genes and not engine.learning.genes):
+    if new or (genes and not engine.genes):
         learner.enter(Started(tuple(genes), settings))
     if (settings, frozen) != (learner.engine.settings, learner.engine.frozen):
         if learner.engine.frozen and not frozen:

@@ -67,7 +67,7 @@ class Learner:
     def call(self, arrival: Arrival) -> Answer:
         held, genes, values = self.check(arrival)
         if held.profile is None:
-            if not self.engine.learning.genes:
+            if not self.engine.genes:
                 self.enter(Started(genes, self.engine.settings))
             return self._call_new(arrival, held, values)
         label = self.engine.check_label(arrival.label)
@@ -80,7 +80,7 @@ class Learner:
         engine, details = self.engine, arrival.details
         engine.check_source(details.source)
         engine.check_label(arrival.label)
-        genes = engine.learning.genes or self._first_genes(arrival)
+        genes = engine.genes or self._first_genes(arrival)
         if self._index.genes is not genes:
             self._index = GeneIndex(genes)
         values = self._index.align(arrival.ids, arrival.values, copy=False)
@@ -119,7 +119,7 @@ class Learner:
         record = self.playback.call(seq, entry)
         self._report_events()
         early_label, early_outcome = held.labelled, held.outcome
-        arrived = Arrived(seq, arrival.details, record, self.engine.learning.reference)
+        arrived = Arrived(seq, arrival.details, record, self.engine.in_reference)
         held = Held(held.sample_id, arrived)
         self.journal.save_sample(held)
         if early_label:

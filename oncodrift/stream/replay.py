@@ -95,7 +95,7 @@ def _check_limits(engine: Engine, samples: Sequence[Sample]) -> None:
     classes = {engine.check_label(sample.label) for sample in samples} - {None}
     sources = {sample.source for sample in samples}
     for name, found, limit in (
-        ("classes", {*engine.learning.classes, *classes}, MAX_CLASSES),
+        ("classes", {*engine.classes, *classes}, MAX_CLASSES),
         ("sources", {*engine.sources, *sources}, MAX_SOURCES),
     ):
         if len(found) > limit:
@@ -128,7 +128,7 @@ def learn_reference(
     """Learn labelled cohorts whole, in a seeded order. The caller makes it one transaction."""
     rows = in_order(cohorts, learner.engine.settings.seed)
     labels = {learner.engine.check_label(cohort.samples[row].label) for cohort, row in rows}
-    if len(labels.union(learner.engine.learning.classes) - {None}) < 2:
+    if len(labels.union(learner.engine.classes) - {None}) < 2:
         raise InputError(
             "a reference needs labelled samples of at least two classes: give a sample sheet "
             "with --samples, or name its column of subtypes with --label-column"

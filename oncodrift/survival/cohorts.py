@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from oncodrift.arrays import Ints, Values
-from oncodrift.biomarkers.scale import linear_sources
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
-from oncodrift.profiles.wording import some
+from oncodrift.stats.scale import linear_sources
 from oncodrift.survival.covariates import with_subtype
 from oncodrift.survival.fitting import TrainingSet, stratum_codes
 from oncodrift.survival.followup import usable_time

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from oncodrift.arrays import Ints, Values
-from oncodrift.biomarkers.blocks import blocks
 from oncodrift.ensemble.median_ratio import gene_means
+from oncodrift.stats.blocks import blocks
 from oncodrift.survival.covariates import SUBTYPE, encode
 from oncodrift.survival.curves import log_rank_z
 from oncodrift.survival.fitting import TrainingSet, fit_risk_model, fit_rule

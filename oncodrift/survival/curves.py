@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Mask
-from oncodrift.biomarkers.intervals import Z95
+from oncodrift.stats.intervals import Z95
 from oncodrift.survival.risksets import FollowUp, RiskSets
 from oncodrift.survival.scaling import reciprocal
 

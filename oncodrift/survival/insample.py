@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from oncodrift.biomarkers.intervals import Estimate
+from oncodrift.stats.intervals import Estimate
 from oncodrift.survival.curves import Curve, curve_months, describe_curve
 from oncodrift.survival.fitting import TrainingSet, fit_rule
 from oncodrift.survival.model import LinearScore

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oncodrift.arrays import Floats
-from oncodrift.biomarkers.blocks import blocks
+from oncodrift.stats.blocks import blocks
+from oncodrift.stats.significance import two_sided_p
 from oncodrift.survival.risksets import FollowUp, RiskSets, hazard_weights
 from oncodrift.survival.scaling import Matrix, reciprocal, standardise
-from oncodrift.survival.significance import two_sided_p
 
 BLOCK_CELLS = 60_000  # a block of genes and its temporaries stay in the processor's cache
 MAX_STEPS = 25

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints
-from oncodrift.biomarkers.blocks import blocks
+from oncodrift.stats.blocks import blocks
+from oncodrift.stats.significance import false_discovery_rates, two_sided_p
 from oncodrift.survival.model import RiskSettings
 from oncodrift.survival.risksets import FollowUp, RiskSets
 from oncodrift.survival.scaling import Matrix, reciprocal
-from oncodrift.survival.significance import false_discovery_rates, two_sided_p
 
 MAX_GENES, MAX_SCREENED = 300, 100
 SCREEN_FDR = 0.2  # lenient: the ridge shrinks a false find, but cannot use a missed one

@@ -8,14 +8,14 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Ints
-from oncodrift.biomarkers.intervals import Estimate
+from oncodrift.stats.intervals import Estimate
+from oncodrift.stats.significance import false_discovery_rates, p_value
 from oncodrift.survival.covariates import SUBTYPE
 from oncodrift.survival.fitting import TrainingSet
 from oncodrift.survival.insample import InSample, paper_analysis
 from oncodrift.survival.model import Risk, RiskModel, RiskSettings
 from oncodrift.survival.risksets import FollowUp
 from oncodrift.survival.screen import screen_genes
-from oncodrift.survival.significance import false_discovery_rates, p_value
 from oncodrift.survival.validation import Validation, ratio, validate
 
 Design = Literal["prospective", "held-out", "cross-validated"]

@@ -7,14 +7,14 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Mask
-from oncodrift.biomarkers.intervals import Z95, Estimate
+from oncodrift.stats.intervals import Z95, Estimate
+from oncodrift.stats.significance import p_value
 from oncodrift.survival.concordance import Concordance, concordance
 from oncodrift.survival.curves import Curve, curve_months, describe_curve, kaplan_meier, log_rank_z
 from oncodrift.survival.fitting import MIN_AT_RISK
 from oncodrift.survival.model import Risk
 from oncodrift.survival.risksets import FollowUp
 from oncodrift.survival.screen import screen_genes
-from oncodrift.survival.significance import p_value
 
 MIN_SCORED_EVENTS = 5  # with fewer, the large-sample intervals and tests mean nothing
 PERIODS, MIN_PERIOD_EVENTS = 4, 10

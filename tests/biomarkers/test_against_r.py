@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from oncodrift.biomarkers.batches import two_way_anova
 from oncodrift.biomarkers.combat import combat
 from oncodrift.biomarkers.differential import differential_expression
-from oncodrift.biomarkers.linear import factor_design
 from oncodrift.biomarkers.tmm import expressed, tmm_factors
 from oncodrift.biomarkers.voom import log_cpm, voom_precisions
+from oncodrift.stats.linear import factor_design
 
 
 def table(name, dtype=float):

@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose
 from scipy import spatial, stats
 
 from oncodrift.biomarkers.enrichment import GeneSets
-from oncodrift.biomarkers.intervals import wilson_interval
-from oncodrift.biomarkers.moments import class_moments
-from oncodrift.biomarkers.omnibus import anova, kruskal_wallis
 from oncodrift.biomarkers.overlap import dice_overlaps, intersections
 from oncodrift.biomarkers.posthoc import dunnett, extremes, games_howell
-from oncodrift.biomarkers.scale import row_quantiles
-from oncodrift.biomarkers.tails import against_control_tail, all_pairs_tail
+from oncodrift.stats.class_moments import class_moments
+from oncodrift.stats.intervals import wilson_interval
+from oncodrift.stats.omnibus import anova, kruskal_wallis
+from oncodrift.stats.scale import row_quantiles
+from oncodrift.stats.tails import against_control_tail, all_pairs_tail
 from tests.planted import planted
 
 LOGS, CODES, _ = planted([30, 12, 5, 3], genes=8, markers=1)

@@ -93,7 +93,7 @@ def test_a_clash_of_ids_is_found_before_anything_is_learned(replayed, oncodrift,
     other = streams.save(tmp_path / "other", streams.cohort(seed=1))
     said = oncodrift("replay", other, "--out", tmp_path / "out", *state, status=2)
     assert "'SYN000059' is already held" in said.err
-    assert read_engine(tmp_path / "state").learning.position == 2
+    assert read_engine(tmp_path / "state").position == 2
 
 
 def test_a_missing_file_makes_no_state(oncodrift, tmp_path):

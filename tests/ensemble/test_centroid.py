@@ -3,13 +3,16 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
-from oncodrift.biomarkers.moments import class_moments
-from oncodrift.ensemble import probit
-from oncodrift.ensemble.batches import adjust_batches, stable_genes, surrogate_variables
-from oncodrift.ensemble.centroid import Centroid, separation
-from oncodrift.ensemble.centroid_predictor import robust_scores
+from oncodrift.ensemble.centroid import Centroid, probit, separation
+from oncodrift.ensemble.centroid.batch_adjustment import (
+    adjust_batches,
+    stable_genes,
+    surrogate_variables,
+)
+from oncodrift.ensemble.centroid.predictor import robust_scores
 from oncodrift.ensemble.median_ratio import fit_median_ratio
 from oncodrift.errors import InputError
+from oncodrift.stats.class_moments import class_moments
 from tests.planted import as_counts, cohort_of, planted
 
 LOGS, CODES, TRUTH = planted([60, 60, 60])

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import chi2
 
-from oncodrift.ensemble.adasyn import adasyn
 from oncodrift.ensemble.lvtrees import chi_square, export_forest
-from oncodrift.ensemble.lvtrees_predictor import vote
+from oncodrift.ensemble.lvtrees.adasyn import adasyn
+from oncodrift.ensemble.lvtrees.predictor import vote
 from tests.planted import planted
 
 LOGS, CODES, _ = planted([90, 30, 12], genes=40, effect=0.7)

@@ -4,7 +4,7 @@ import numpy as np
 from river.tree import HoeffdingAdaptiveTreeClassifier
 from river.tree.splitter import GaussianSplitter
 
-from oncodrift.ensemble.member import Member
+from oncodrift.ensemble.trees.member import Member
 from oncodrift.ensemble.vote import best_members, earned_weight
 
 

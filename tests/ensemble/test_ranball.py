@@ -6,9 +6,9 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from oncodrift.ensemble.margins import fit_svm
-from oncodrift.ensemble.projections import in_blocks, project, sparse_projection
 from oncodrift.ensemble.ranball import RanBALL
+from oncodrift.ensemble.ranball.projections import in_blocks, project, sparse_projection
+from oncodrift.ensemble.ranball.svm import fit_svm
 from tests.engine.driving import stream
 
 

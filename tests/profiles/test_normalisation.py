@@ -7,10 +7,10 @@ from scipy import stats
 
 from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.frame import Frame
-from oncodrift.profiles.moments import Moments
 from oncodrift.profiles.quality import STRUCTURED, main_patterns, structure, unit_profile
 from oncodrift.profiles.ranks import normal_scores
 from oncodrift.profiles.sources import Correction, Labelled, match_source
+from oncodrift.stats.running_moments import RunningMoments
 from tests.engine.driving import stream
 
 WITH_TIES_AND_GAPS = st.integers(-9, 9).map(float) | st.sampled_from([np.nan, -0.0])
@@ -34,7 +34,7 @@ def test_genes_keep_their_scores_when_the_faint_ones_are_missing():
 def test_running_z_scores_agree_with_scipy_after_a_profile_is_taken_out():
     values = stream(30, 20)[1]
     values[::3, 0] = np.nan
-    moments = Moments.of(20, values)
+    moments = RunningMoments.of(20, values)
     moments.add(values[-1], remove=True)
     scaled = Correction.z_scores(moments).apply(values[1], np.zeros(20, np.float32))
     expected = stats.zscore(values[:-1], ddof=1, nan_policy="omit")[1]
@@ -60,7 +60,7 @@ def test_a_planted_gain_and_offset_are_undone_whatever_the_mix(labelled):
     rows = 400 + np.flatnonzero((codes[400:] == 2) | (np.arange(500) % 10 == 0))
     moved = np.float32((values[rows] - 7) * rng.lognormal(0, 0.3, 400) + rng.normal(7, 0.3, 400))
     known = Labelled(moved.mean(axis=0), np.bincount(codes[rows])) if labelled else None
-    correction = match_source(frame, Correction.identity(400), Moments.of(400, moved), known)
+    correction = match_source(frame, Correction.identity(400), RunningMoments.of(400, moved), known)
     restored = np.array([correction.apply(profile, frame.centre) for profile in moved])
     assert np.sqrt(np.mean((restored - values[rows]) ** 2)) < 0.15
     markers = frame.subtypes[2] > 0.5

@@ -86,8 +86,8 @@ def test_a_correction_changes_the_record_and_the_metrics_but_not_the_call(learne
     held, engine = learner.journal.sample(answer.sample_id), learner.engine
     assert (held.label, held.profile.record.call.top) == (wrong, answer.top)
     assert learner.journal.totals().right == right - 1
-    assert engine.validation.total.scores(engine.learning.classes).accuracy == (right - 1) / 60
-    assert engine.learning.classes[engine.learning.memory.find(60).code] == wrong
+    assert engine.validation.total.scores(engine.classes).accuracy == (right - 1) / 60
+    assert engine.classes[engine.learning.memory.find(60).code] == wrong
     assert learner.journal.history(answer.sample_id)[-1].entry.previous == answer.top
 
 
@@ -135,7 +135,7 @@ def test_with_a_class_list_a_typo_makes_no_subtype(learner):
         with pytest.raises(InputError, match="LumA, LumB"):
             feed(learner, [typo])
     feed(learner, [replace(FIRST, label="luma"), SECOND])
-    assert learner.engine.learning.classes == ["LumA"]
+    assert learner.engine.classes == ["LumA"]
     assert [r.sample_id for r in learner.journal.rejections()] == [SECOND.sample_id]
 
 

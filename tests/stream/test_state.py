@@ -64,7 +64,7 @@ def test_damaged_snapshots_are_rebuilt_from_the_journal(learned, path, caplog, d
     with open_state(path) as state:
         assert same_model(state.engine.model, Folder(learned).model())
     assert caplog.text.count("is damaged") == damaged
-    assert read_engine(path).learning.position == 60
+    assert read_engine(path).position == 60
 
 
 def test_a_damaged_model_is_named_and_rebuilt(path):
@@ -137,7 +137,7 @@ def test_forgetting_leaves_no_trace_and_the_model_of_a_stream_without_the_sample
         assert [trace in stored for trace in traces] == [False, False]
         assert STREAM[0].values.tobytes()[:32] in stored
         assert state.journal.samples()[0].profile.record.call == call
-        assert (state.journal.totals().samples, state.engine.learning.position) == (59, 59)
+        assert (state.journal.totals().samples, state.engine.position) == (59, 59)
     folder = Folder(path)
     assert folder.models.numbers() == [before.version + 1]
     assert len(folder.snapshots.numbers()) == 1
@@ -157,7 +157,7 @@ def test_an_erasure_that_was_cut_short_is_finished_at_the_next_start(path, monke
         state.forget(STREAM[0].sample_id)
     with open_state(path):
         assert Folder(path).models.numbers() == [before + 1]
-        assert read_engine(path).learning.position == 59
+        assert read_engine(path).position == 59
 
 
 def test_erasing_a_label_that_only_waits_keeps_the_model(path):

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from oncodrift.survival.significance import false_discovery_rates
+from oncodrift.stats.significance import false_discovery_rates
 
 
 def test_false_discovery_rates_agree_with_scipy_and_skip_untested_genes():

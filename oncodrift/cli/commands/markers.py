@@ -95,7 +95,7 @@ def _from_state(
 ) -> tuple["Cohort", "Study", list["Confirmation"]]:
     from oncodrift.biomarkers.confirmation import confirm
     from oncodrift.biomarkers.study import find_markers
-    from oncodrift.stream.labelled import labelled_cohort
+    from oncodrift.stream.labelled_cohort import labelled_cohort
     from oncodrift.stream.state import read_engine
 
     engine = read_engine(state)

@@ -81,8 +81,8 @@ def survival(
     if genes and state:
         raise InputError("give --genes or --state, not both")
     if state:
+        from oncodrift.stream.external_validation import check_stored
         from oncodrift.stream.state import read_engine
-        from oncodrift.stream.unseen import check_stored
 
         engine = read_engine(state)
         settings = model.over(engine.settings.risk)
@@ -127,8 +127,8 @@ def _locate(wanted: Sequence[str], cohort: "Cohort") -> "Ints":
     """Each gene once, even if it is listed under two names."""
     import numpy as np
 
+    from oncodrift.phrases import some
     from oncodrift.profiles.alignment import GeneIndex
-    from oncodrift.profiles.wording import some
 
     places = GeneIndex(cohort.genes).locate(wanted)
     absent = [gene for gene, place in zip(wanted, places, strict=True) if place < 0]

@@ -6,6 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.genes import gene_names, unversioned
 from oncodrift.profiles.reading.blame import blaming
 from oncodrift.profiles.reading.cells import COMMENTS
@@ -13,7 +14,6 @@ from oncodrift.profiles.reading.gtf import exon_lengths, is_gtf, transcript_gene
 from oncodrift.profiles.reading.headings import GENE_HEADING, heading_key, heads_ids
 from oncodrift.profiles.reading.lines import read_rows
 from oncodrift.profiles.reading.numbers import is_empty, looks_numeric, to_number
-from oncodrift.profiles.wording import some
 
 
 def _columns(path: Path) -> list[tuple[str, ...]]:

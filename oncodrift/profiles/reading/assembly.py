@@ -7,6 +7,7 @@ import numpy as np
 
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
+from oncodrift.phrases import counted, some
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.labels import unify_labels
 from oncodrift.profiles.reading.clinical import describe_samples
@@ -16,7 +17,6 @@ from oncodrift.profiles.reading.merging import Merge, Merger
 from oncodrift.profiles.reading.options import Axis, ReadOptions
 from oncodrift.profiles.reading.sheets import Sheet, rows_for
 from oncodrift.profiles.units import FAMILIES, guess_units, usual_units
-from oncodrift.profiles.wording import counted, some
 
 
 @dataclass(frozen=True, slots=True, eq=False)

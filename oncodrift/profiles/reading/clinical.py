@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from oncodrift.errors import InputError
+from oncodrift.phrases import counted, some
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.labels import clean_label
 from oncodrift.profiles.reading.headings import heading_key
 from oncodrift.profiles.reading.numbers import MARKS, find_mark, is_empty, looks_numeric, to_number
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.reading.sheets import Sheet
-from oncodrift.profiles.wording import counted, some
 
 USUAL_HEADINGS = {
     "label": ("label", r"(.*_)?subtype|class|pam50(_call)?"),

@@ -7,10 +7,10 @@ import numpy as np
 
 from oncodrift.arrays import Floats, Values
 from oncodrift.errors import InputError
+from oncodrift.phrases import counted
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.units import linear_scale, usual_units
-from oncodrift.profiles.wording import counted
 
 
 def _per_million(

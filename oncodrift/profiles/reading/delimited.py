@@ -12,6 +12,7 @@ import numpy as np
 
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.reading import limits
 from oncodrift.profiles.reading.cells import COMMENTS, split_cells, take_head, trimmed
 from oncodrift.profiles.reading.grid import Grid, make_grid
@@ -20,7 +21,6 @@ from oncodrift.profiles.reading.lines import read_lines
 from oncodrift.profiles.reading.numbers import MARKS, THREADS, find_mark, parse_numbers
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.reading.workbooks import WORKBOOKS
-from oncodrift.profiles.wording import some
 
 BLOCK_CHARACTERS = 2**21
 NARROW = 16

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.reading.lines import PARQUET
 from oncodrift.profiles.reading.workbooks import WORKBOOKS
-from oncodrift.profiles.wording import some
 
 TABLES = (
     ".csv",

@@ -8,6 +8,7 @@ import numpy as np
 
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.reading.headings import (
     ANNOTATION,
     NEUTRAL_HEADING,
@@ -23,7 +24,6 @@ from oncodrift.profiles.reading.numbers import (
     parse_numbers,
 )
 from oncodrift.profiles.reading.options import ReadOptions
-from oncodrift.profiles.wording import some
 
 DECIMAL = re.compile(r"-?\d+[.,]\d+")
 

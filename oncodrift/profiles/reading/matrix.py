@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.reading.options import Axis
-from oncodrift.profiles.wording import some
 
 TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from oncodrift.arrays import Ints, Values
 from oncodrift.errors import InputError
+from oncodrift.phrases import counted, some
 from oncodrift.profiles.alignment import Plan, distinct_genes
 from oncodrift.profiles.genes import Kind, Resolved, gene_names, known, read_ids, unversioned
 from oncodrift.profiles.reading.annotation import read_gene_map, read_lengths
 from oncodrift.profiles.reading.matrix import TOTALS, Matrix
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.units import FEWEST_GENES, HIGHEST_LOG
-from oncodrift.profiles.wording import counted, some
 
 HTSEQ_ROWS = ("no_feature", "ambiguous", "too_low_aqual", "not_aligned", "alignment_not_unique")
 SUMMARY_ROWS = frozenset(

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.genes import Kind, is_numbering, read_id
 from oncodrift.profiles.reading.grid import Grid
 from oncodrift.profiles.reading.headings import GENE_HEADING, SAMPLE_HEADING, heading_key
 from oncodrift.profiles.reading.matrix import TOTALS, Matrix
 from oncodrift.profiles.reading.options import Axis, ReadOptions
-from oncodrift.profiles.wording import some
 
 PROBE = re.compile(r".+_[as]t|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+(\.\d+)?", re.I)
 IDS_LOOKED_AT = 300

@@ -6,13 +6,13 @@ import numpy as np
 
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.reading.grid import Grid
 from oncodrift.profiles.reading.headings import heading_key
 from oncodrift.profiles.reading.matrix import Matrix
 from oncodrift.profiles.reading.naming import sample_names
 from oncodrift.profiles.reading.options import ReadOptions, Strand
 from oncodrift.profiles.units import FAMILIES
-from oncodrift.profiles.wording import some
 
 STRANDS: tuple[Strand, ...] = ("unstranded", "forward", "reverse")
 GDC_COUNTS = dict(zip(STRANDS, ("unstranded", "stranded_first", "stranded_second"), strict=True))

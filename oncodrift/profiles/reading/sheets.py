@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oncodrift.errors import InputError
+from oncodrift.phrases import counted, some
 from oncodrift.profiles.reading.blame import blaming
 from oncodrift.profiles.reading.cells import trimmed
 from oncodrift.profiles.reading.headings import SAMPLE_HEADING, heading_key
@@ -14,7 +15,6 @@ from oncodrift.profiles.reading.lines import read_rows
 from oncodrift.profiles.reading.matrix import check_sample_ids
 from oncodrift.profiles.reading.naming import sample_name
 from oncodrift.profiles.reading.options import ReadOptions
-from oncodrift.profiles.wording import counted, some
 
 Columns = dict[str, list[str]]
 

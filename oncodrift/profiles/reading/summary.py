@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from oncodrift.phrases import counted, some
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.genes import Kind, known
 from oncodrift.profiles.reading.assembly import Reading
 from oncodrift.profiles.units import HIGHEST_LOG
-from oncodrift.profiles.wording import counted, some
 
 UNITS = {
     "counts": "counts or CPM",

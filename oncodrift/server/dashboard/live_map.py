@@ -52,7 +52,7 @@ class _Drawing:
 
 
 def _features(model: Model, profiles: Sequence[Profile]) -> Values:
-    return np.array([model.read(profile).features for profile in profiles])
+    return np.array([model.preprocess(profile).features for profile in profiles])
 
 
 def _codes(model: Model, tops: Sequence[str | None]) -> Ints:
@@ -84,7 +84,9 @@ class LiveMap:
             drawing = self._update(journal, arrivals, mixed=mixed)
             points = np.array([drawing.places[arrived.seq] for arrived in arrivals])
         traces = _traces(points, shown, classes)
-        fit = [sample for sample in marked if not self._service.model.read(sample.profile).fault]
+        fit = [
+            sample for sample in marked if not self._service.model.preprocess(sample.profile).fault
+        ]
         if fit:
             names, profiles, tops, seqs = zip(*fit, strict=True)
             places = map(drawing.places.get, seqs, drawing.place(profiles, tops))

@@ -1,6 +1,6 @@
 """A fitted SVM on class-enhanced genes."""
 
-from oncodrift.ensemble.ranball_predictor import RanBALLPredictor
+from oncodrift.ensemble.ranball.predictor import RanBALLPredictor
 
 
 class EnhancedSVMPredictor(RanBALLPredictor, frozen=True, kw_only=True):

@@ -10,7 +10,7 @@ from oncodrift.arrays import Ints, Values
 from oncodrift.ensemble.estimator import ProfileClassifier
 from oncodrift.ensemble.median_ratio import without_gaps
 from oncodrift.ensemble.predictor import Predictor
-from oncodrift.ensemble.ranball_fit import Design, fit_ranball
+from oncodrift.ensemble.ranball.fit import Design, fit_ranball
 from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.ranks import score_rows

@@ -9,15 +9,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_scalar
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.moments import class_moments, ratio
-from oncodrift.ensemble.adasyn import adasyn
 from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.estimator import ProfileClassifier, inner_folds
-from oncodrift.ensemble.lvtrees_predictor import Forest, LVTreesPredictor
-from oncodrift.ensemble.margins import fit_svm
-from oncodrift.ensemble.ranball_fit import SLOPE
+from oncodrift.ensemble.lvtrees.adasyn import adasyn
+from oncodrift.ensemble.lvtrees.predictor import Forest, LVTreesPredictor
+from oncodrift.ensemble.ranball.fit import SLOPE
+from oncodrift.ensemble.ranball.svm import fit_svm
 from oncodrift.ensemble.ranked import ranked
 from oncodrift.profiles.cohort import Sample
+from oncodrift.stats.class_moments import class_moments, ratio
 
 _COST = 2.0
 _DEPTH = 25

@@ -6,17 +6,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from oncodrift.arrays import Ints, Values
-from oncodrift.biomarkers.moments import class_moments
 from oncodrift.biomarkers.pruning import prune_correlated
-from oncodrift.biomarkers.tails import all_pairs_tail
-from oncodrift.biomarkers.welch import normal_score, welch
 from oncodrift.ensemble.calibration import fit_slope
-from oncodrift.ensemble.enhanced_svm_predictor import EnhancedSVMPredictor
+from oncodrift.ensemble.enhanced_svm.predictor import EnhancedSVMPredictor
 from oncodrift.ensemble.estimator import ProfileClassifier, inner_folds
-from oncodrift.ensemble.margins import fit_svm
-from oncodrift.ensemble.ranball_fit import PENALTY, RARITY, SLOPE
+from oncodrift.ensemble.ranball.fit import PENALTY, RARITY, SLOPE
+from oncodrift.ensemble.ranball.svm import fit_svm
 from oncodrift.ensemble.ranked import ranked
 from oncodrift.profiles.cohort import Sample
+from oncodrift.stats.class_moments import class_moments
+from oncodrift.stats.tails import all_pairs_tail
+from oncodrift.stats.welch import normal_score, welch
 
 _LEVEL = 0.05
 _FEWEST_A_CLASS = 16

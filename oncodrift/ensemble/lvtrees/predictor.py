@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from oncodrift.arrays import Floats, Values
 from oncodrift.ensemble.predictor import softmax
-from oncodrift.ensemble.ranball_predictor import RanBALLPredictor
+from oncodrift.ensemble.ranball.predictor import RanBALLPredictor
 
 
 class Forest(Struct, frozen=True, kw_only=True, eq=False):

@@ -7,14 +7,10 @@ from scipy import stats
 from sklearn.utils import check_scalar
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.moments import ClassMoments, class_moments
-from oncodrift.biomarkers.omnibus import anova
 from oncodrift.biomarkers.pruning import prune_correlated
-from oncodrift.biomarkers.scale import row_quantiles
-from oncodrift.biomarkers.welch import normal_score, welch
-from oncodrift.ensemble.batches import adjust_batches, stable_genes
 from oncodrift.ensemble.calibration import fit_slope
-from oncodrift.ensemble.centroid_predictor import (
+from oncodrift.ensemble.centroid.batch_adjustment import adjust_batches, stable_genes
+from oncodrift.ensemble.centroid.predictor import (
     CentroidPredictor,
     Covariate,
     covariate_value,
@@ -22,11 +18,15 @@ from oncodrift.ensemble.centroid_predictor import (
     encode,
     robust_scores,
 )
+from oncodrift.ensemble.centroid.probit import fit_probits
 from oncodrift.ensemble.estimator import ProfileClassifier, inner_folds
 from oncodrift.ensemble.median_ratio import fit_median_ratio, without_gaps
-from oncodrift.ensemble.probit import fit_probits
 from oncodrift.errors import InputError
 from oncodrift.profiles.cohort import Sample
+from oncodrift.stats.class_moments import ClassMoments, class_moments
+from oncodrift.stats.omnibus import anova
+from oncodrift.stats.scale import row_quantiles
+from oncodrift.stats.welch import normal_score, welch
 
 
 def separation(moments: ClassMoments) -> Floats:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.blocks import blocks
-from oncodrift.biomarkers.moments import ClassMoments, ratio
+from oncodrift.stats.blocks import blocks
+from oncodrift.stats.class_moments import ClassMoments, ratio
 
 
 class GeneTest(NamedTuple):

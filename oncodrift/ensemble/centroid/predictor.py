@@ -9,9 +9,9 @@ import numpy as np
 from msgspec import Struct, structs
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.welch import normal_score
 from oncodrift.ensemble.median_ratio import MedianRatio
 from oncodrift.ensemble.predictor import Predictor, softmax
+from oncodrift.stats.welch import normal_score
 
 THRESHOLD = 0.5
 

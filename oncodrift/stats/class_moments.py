@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.blocks import blocks
+from oncodrift.stats.blocks import blocks
 
 
 @dataclass(frozen=True, slots=True)

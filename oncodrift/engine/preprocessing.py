@@ -53,7 +53,7 @@ class Source(Struct, frozen=True, eq=False):
     usual: Shares | None
 
 
-class Reading(Struct, frozen=True, kw_only=True, eq=False):
+class Preprocessed(Struct, frozen=True, kw_only=True, eq=False):
     """A ``fault`` keeps a profile from being learned. That, or being ``foreign``, stops its call.
 
     ``distance`` is from the nearest blend of subtypes, as a multiple of the usual distance.
@@ -75,7 +75,7 @@ class Reading(Struct, frozen=True, kw_only=True, eq=False):
         return self.fault or self.foreign
 
 
-class Reader(Struct, frozen=True, kw_only=True, eq=False):
+class Preprocessor(Struct, frozen=True, kw_only=True, eq=False):
     """``places`` are the genes' usual ranks. ``furthest`` is a multiple of ``usual_distance``."""
 
     ranks: bool = True
@@ -94,7 +94,7 @@ class Reader(Struct, frozen=True, kw_only=True, eq=False):
         """The features that stand in for genes not measured."""
         return self.frame.centre if self.frame else np.zeros(genes, np.float32)
 
-    def read(self, profile: Profile, correction: Correction | None = None) -> Reading:
+    def read(self, profile: Profile, correction: Correction | None = None) -> Preprocessed:
         """A source that the model has not met is read as the known source that fits best."""
         scores = self._scores(profile)
         measured, frame = ~np.isnan(scores), self.frame
@@ -124,7 +124,7 @@ class Reader(Struct, frozen=True, kw_only=True, eq=False):
             foreign = UNLIKE
         elif best.doubt > MOST_DOUBT:
             foreign = UNSETTLED
-        return Reading(
+        return Preprocessed(
             scores=scores, measured=measured, features=features, coverage=coverage, shares=shares,
             distance=distance / self.usual_distance, informed=informed, doubt=best.doubt,
             fault=fault, foreign=foreign,

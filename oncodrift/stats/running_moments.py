@@ -9,7 +9,7 @@ from msgspec import Struct
 from oncodrift.arrays import Floats, Values
 
 
-class Moments(Struct, eq=False):
+class RunningMoments(Struct, eq=False):
     """Per gene: how many profiles measured it, and the sums of their values and squares."""
 
     count: Floats

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.ensemble.calibration import fit_slope
-from oncodrift.ensemble.margins import fit_svm
-from oncodrift.ensemble.projections import in_blocks, project, sparse_projection
-from oncodrift.ensemble.ranball_predictor import RanBALLPredictor
+from oncodrift.ensemble.ranball.predictor import RanBALLPredictor
+from oncodrift.ensemble.ranball.projections import in_blocks, project, sparse_projection
+from oncodrift.ensemble.ranball.svm import fit_svm
 from oncodrift.profiles.centroids import Centroids
 
 PENALTY, UNWEIGHTED_PENALTY = 0.15, 0.02

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.blocks import blocks
-from oncodrift.biomarkers.moments import ClassMoments, class_moments
+from oncodrift.stats.blocks import blocks
+from oncodrift.stats.class_moments import ClassMoments, class_moments
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,7 +31,7 @@ def check_stored(path: Path, model: Model, cohort: Cohort, settings: RiskSetting
     given = []
     for row in rows:
         profile = profile_of(arrival_at(cohort, row).details, aligned[row])
-        given.append(model.judge(profile, model.read(profile)).risk)
+        given.append(model.assess(profile).risk)
     refusals = Counter(risk.reason for risk in given if risk.reason)
     return StoredCheck(
         known=len(usable) - len(rows),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints
-from oncodrift.biomarkers.moments import ratio
+from oncodrift.stats.class_moments import ratio
 
 
 def welch(

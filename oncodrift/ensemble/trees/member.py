@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.ensemble.tree_predictor import TreePredictor
+from oncodrift.ensemble.trees.predictor import TreePredictor
 
 LEAD_DECAY = 0.97
 """A member's lead over the knowledge base reflects about its last 33 samples."""
@@ -36,7 +36,7 @@ class Member(Struct, dict=True, kw_only=True, eq=False):
 
     @cached_property
     def _tree(self) -> Any:
-        from oncodrift.ensemble.hoeffding import Tree
+        from oncodrift.ensemble.trees.hoeffding import Tree
 
         tree = Tree(self.seed)
         for row, label in zip(self.rows, self.labels, strict=True):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.biomarkers.linear import factor_design, fit_cells
-from oncodrift.biomarkers.moments import class_moments, ratio
-from oncodrift.biomarkers.omnibus import anova
+from oncodrift.stats.class_moments import class_moments, ratio
+from oncodrift.stats.linear import factor_design, fit_cells
+from oncodrift.stats.omnibus import anova
 
 _PERMUTATIONS = 19
 _PROBE_GENES = 1000

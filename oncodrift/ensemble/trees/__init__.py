@@ -1,0 +1,1 @@
+"""The Hoeffding adaptive trees that vote beside the knowledge base."""

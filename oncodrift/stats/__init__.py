@@ -1,0 +1,1 @@
+"""Moments, tests, intervals and scales, for all the packages above."""

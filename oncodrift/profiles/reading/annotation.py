@@ -14,6 +14,7 @@ from oncodrift.profiles.reading.gtf import exon_lengths, is_gtf, transcript_gene
 from oncodrift.profiles.reading.headings import GENE_HEADING, heading_key, heads_ids
 from oncodrift.profiles.reading.lines import read_rows
 from oncodrift.profiles.reading.numbers import is_empty, looks_numeric, to_number
+from oncodrift.profiles.reading.options import as_path
 
 
 def _columns(path: Path) -> list[tuple[str, ...]]:
@@ -78,9 +79,24 @@ def _table_lengths(path: Path) -> tuple[list[tuple[str, ...]], list[float]]:
 
 
 def read_genes(path: Path | str) -> tuple[str, ...]:
-    """A panel's ids as typed: one to a line, all on one line, or in a table's column of genes."""
-    with blaming(Path(path)):
-        rows = [row for row in read_rows(Path(path)) if not row[0].startswith(COMMENTS)]
+    """A panel's ids as typed: one to a line, all on one line, or in a table's column of genes.
+
+    Parameters
+    ----------
+    path
+        A text file, a workbook or a Parquet file.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "panel.txt").write_text("ESR1, PGR, ERBB2")
+    ...     read_genes(f"{folder}/panel.txt")
+    ('ESR1', 'PGR', 'ERBB2')
+    """
+    path = as_path(path)
+    with blaming(path):
+        rows = [row for row in read_rows(path) if not row[0].startswith(COMMENTS)]
         header = [heading_key(cell) for cell in rows[0]] if rows else []
         column = next((i for i, key in enumerate(header) if GENE_HEADING.fullmatch(key)), None)
         if column is not None:

@@ -31,6 +31,9 @@ class Reading:
     sheet: dict[str, list[str]]
     """What the files themselves say about the samples."""
 
+    def __repr__(self) -> str:
+        return f"<{self.format}, genes in {self.genes_in}: {self.cohort!r}>"
+
 
 def read_matrix(matrix: Matrix, name: str, merger: Merger, options: ReadOptions) -> Reading:
     """Samples with genes and units, and as yet nothing from a sheet."""

@@ -20,16 +20,40 @@ from oncodrift.profiles.reading.matrix import Matrix
 from oncodrift.profiles.reading.merging import Merger
 from oncodrift.profiles.reading.naming import cohort_name, sample_names
 from oncodrift.profiles.reading.numbers import to_number
-from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.options import DEFAULTS, ReadOptions, as_path, check_options
 from oncodrift.profiles.reading.orientation import plain_matrix
 from oncodrift.profiles.reading.pipelines import pipeline_matrix
 from oncodrift.profiles.reading.sheets import Sheet, read_sheet
 
 
-def read_path(path: Path, options: ReadOptions) -> Reading:
-    files, sheet_path, name = [path], options.samples, cohort_name(path)
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
+def read_path(path: Path | str, options: ReadOptions = DEFAULTS) -> Reading:
+    """A cohort, with what was understood of its files.
+
+    Parameters
+    ----------
+    path
+        An expression file, or a folder with ``expression.*`` or a file for each sample.
+    options
+        What the files do not say themselves.
+
+    Returns
+    -------
+    The ``cohort``, its ``format``, and its orientation in ``genes_in``.
+
+    Examples
+    --------
+    >>> from oncodrift.profiles.reading import DEMO
+    >>> result = read_path(DEMO)
+    >>> result.format, result.genes_in
+    ('CSV matrix', 'columns')
+    """
+    path = as_path(path)
+    check_options(options)
+    with blaming(path):
+        if not path.exists():
+            raise InputError("no such file or folder")
+    files, name = [path], cohort_name(path)
+    sheet_path = Path(options.samples) if options.samples else None
     if path.is_dir():
         with blaming(path):
             sheet_path = sheet_path or find_sheet(path)

@@ -55,7 +55,7 @@ def find_sheet(folder: Path) -> Path | None:
     return _only(files, "samples.", "data_clinical_sample.", "gdc_sample_sheet")
 
 
-def find_expression(folder: Path, besides: list[Path | None]) -> list[Path]:
+def find_expression(folder: Path, besides: list[Path | str | None]) -> list[Path]:
     """One matrix, or a file for each sample, which may lie in a folder of its own."""
     entries = _visible(list(folder.iterdir()))
     if matrix := _only(entries, "expression.") or _only(entries, "data_mrna", "data_expression"):
@@ -63,7 +63,7 @@ def find_expression(folder: Path, besides: list[Path | None]) -> list[Path]:
     inner = [
         path for entry in entries if entry.is_dir() for path in _visible(list(entry.iterdir()))
     ]
-    skipped = {path.resolve() for path in besides if path}
+    skipped = {Path(path).resolve() for path in besides if path}
     files = sorted(
         path
         for path in entries + inner

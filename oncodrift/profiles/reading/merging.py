@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -73,7 +74,7 @@ class Merger:
 
     @cached_property
     def lengths(self) -> dict[str, float] | None:
-        return read_lengths(self._options.lengths) if self._options.lengths else None
+        return read_lengths(Path(self._options.lengths)) if self._options.lengths else None
 
     def _make(self, matrix: Matrix) -> Merge:
         rows = [i for i, given in enumerate(matrix.ids) if given.lower() not in SUMMARY_ROWS]
@@ -104,7 +105,7 @@ class Merger:
             # One command may read arrays beside cohorts that need no map.
             if _are_human_genes(ids):
                 return None
-            genes = read_gene_map(path, ids)
+            genes = read_gene_map(Path(path), ids)
             mapped = [genes.get(unversioned(given), "") for given in ids]
             if not any(mapped):
                 raise InputError(

@@ -1,9 +1,13 @@
-"""What a user can say about a cohort's files."""
+"""What a user can say about a cohort's files, and the checks of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, fields
+from numbers import Real
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
+
+from oncodrift.errors import InputError
 
 Axis = Literal["rows", "columns"]
 Strand = Literal["unstranded", "forward", "reverse"]
@@ -11,12 +15,67 @@ TimeUnit = Literal["days", "weeks", "months", "years"]
 Units = Literal["counts", "cpm", "tpm", "fpkm", "array"]
 Decimal = Literal["point", "comma"]
 
+CHOICES = {
+    "genes_in": get_args(Axis),
+    "strand": get_args(Strand),
+    "time_unit": get_args(TimeUnit),
+    "units": get_args(Units),
+    "decimal": get_args(Decimal),
+}
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class ReadOptions:
-    """None means that the files decide. Most fields are the command-line option of that name."""
+    """What the files of a cohort do not say themselves. None leaves a matter to the files.
 
-    samples: Path | None = None
+    All but the last two are the command-line option of the same name.
+
+    Parameters
+    ----------
+    samples
+        The file of the sample sheet.
+    source
+        The lab or platform of all the samples.
+    id_prefix
+        Put before each sample id. ``{source}`` stands for the sample's source.
+    sample_column, label_column, source_column, patient_column, run_column, date_column
+        The sheet's headings for sample ids, subtypes, labs, patients, runs and dates.
+    time_column, event_column
+        The sheet's headings for follow-up times and events.
+    time_unit
+        "days", "weeks", "months" or "years".
+    date_format
+        How dates are written, such as ``%d/%m/%Y``.
+    genes_in
+        "rows" or "columns".
+    gene_map
+        A table or GTF that gives probes or transcripts their genes.
+    lengths
+        A table or GTF of gene lengths, to convert between counts and TPM.
+    units
+        "counts", "cpm", "tpm", "fpkm" or "array", logged or not.
+    strand
+        "unstranded", "forward" or "reverse": which counts of STAR or GDC to read.
+    decimal
+        The decimal mark: "point" or "comma".
+    worksheet
+        The worksheet that holds the expression.
+    log_tpm
+        Whether to convert to log2(TPM + 1).
+    expressed_in
+        Keep only the genes that are expressed in this share of the samples.
+    model_genes
+        The genes of a model, which help to find the axis that holds the genes.
+    model_units
+        The units of a model. Values are converted to them where the file or lengths allow.
+
+    Examples
+    --------
+    >>> ReadOptions(samples="clinical.csv", label_column="pam50")
+    ReadOptions(samples='clinical.csv', label_column='pam50')
+    """
+
+    samples: Path | str | None = None
     source: str | None = None
     id_prefix: str = ""
     sample_column: str | None = None
@@ -30,21 +89,70 @@ class ReadOptions:
     time_unit: TimeUnit | None = None
     date_format: str | None = None
     genes_in: Axis | None = None
-    gene_map: Path | None = None
-    lengths: Path | None = None
+    gene_map: Path | str | None = None
+    lengths: Path | str | None = None
     units: Units | None = None
     strand: Strand | None = None
     decimal: Decimal | None = None
     worksheet: str | None = None
     log_tpm: bool = False
     expressed_in: float | None = None
-
     model_genes: Sequence[str] = ()
-    """A hint for finding the axis that holds the genes."""
     model_units: str | None = None
-    """Values are converted to these where the file or the lengths allow it."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if (value := getattr(self, field.name)) is not field.default:
+                _check_option(field.name, value)
+
+    def __repr__(self) -> str:
+        given = [f.name for f in fields(self) if getattr(self, f.name) is not f.default]
+        shown = (f"{name}={repr(getattr(self, name))[:200]}" for name in given)
+        return f"ReadOptions({', '.join(shown)})"
 
     def sheet_columns(self) -> dict[str, str | None]:
         """The heading that the user chose for each part of a sample sheet."""
         parts = ("sample", "label", "source", "patient", "run", "date", "time", "event")
         return {part: getattr(self, f"{part}_column") for part in parts}
+
+
+def _check_option(name: str, value: object) -> None:
+    if name in ("samples", "gene_map", "lengths"):
+        as_path(value, name)
+        return
+    if name in CHOICES:
+        wanted = "one of " + ", ".join(CHOICES[name])
+        valid = isinstance(value, str) and value in CHOICES[name]
+    elif name == "log_tpm":
+        wanted = "True or False"
+        valid = isinstance(value, Hashable) and value in (True, False)
+    elif name == "expressed_in":
+        wanted = "a share from 0 to 1"
+        valid = isinstance(value, Real) and 0 <= float(value) <= 1
+    elif name == "model_genes":
+        wanted = "a list of names"
+        valid = isinstance(value, Collection) and not isinstance(value, str)
+    else:
+        wanted = "text"
+        valid = isinstance(value, str)
+    if not valid:
+        shown = repr(value)[:60] if isinstance(value, str | Real) else type(value).__name__
+        raise InputError(f"{name} must be {wanted}, not {shown}")
+
+
+def as_path(given: object, name: str = "path") -> Path:
+    """A caller's name for a file or folder as a ``Path``."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{name} must name a file or folder, not be a {type(given).__name__}")
+    text = os.fsdecode(given)
+    if not text or "\0" in text:
+        raise InputError(f"{name} must name a file or folder, not be {text!r}")
+    return Path(text)
+
+
+def check_options(options: object) -> None:
+    if not isinstance(options, ReadOptions):
+        raise InputError(f"options must be a ReadOptions, not a {type(options).__name__}")
+
+
+DEFAULTS = ReadOptions()

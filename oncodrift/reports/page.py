@@ -128,10 +128,14 @@ def to_json(value: object) -> bytes:
 def write_report(
     path: Path, title: str, sections: Sequence[Section], *, paged: bool = False
 ) -> None:
-    """One file that works offline. With ``paged``, each section prints on a page of its own."""
+    path.write_text(render_report(title, sections, paged=paged), "utf-8")
+
+
+def render_report(title: str, sections: Sequence[Section], *, paged: bool = False) -> str:
+    """An HTML page that works offline. With ``paged``, each section prints on its own sheet."""
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
     content = to_json(sections).decode()
-    page = templates.get_template("report.html").render(
+    return templates.get_template("report.html").render(
         title=title,
         version=__version__,
         paged=paged,
@@ -141,4 +145,3 @@ def write_report(
         script="".join((STATIC / name).read_text("utf-8") for name in ("charts.js", "blocks.js")),
         plotly=PLOTLY.read_text("utf-8") if '{"type":"chart"' in content else "",
     )
-    path.write_text(page, "utf-8")

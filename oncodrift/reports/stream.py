@@ -17,8 +17,12 @@ from oncodrift.reports.survival import survival_section
 
 
 def write_stream_report(path: Path, summary: Summary, events: Sequence[Event]) -> None:
+    write_report(path, "oncodrift stream report", stream_sections(summary, events))
+
+
+def stream_sections(summary: Summary, events: Sequence[Event]) -> list[Section]:
     overview = [headline(summary, events), _figures(summary), *progress_blocks(summary, events)]
-    sections = [
+    return [
         Section("Overview", overview, "overview"),
         alarm_section(events, summary.classes),
         accuracy_section(summary, events),
@@ -27,7 +31,6 @@ def write_stream_report(path: Path, summary: Summary, events: Sequence[Event]) -
         member_section(summary),
         survival_section(summary.survival),
     ]
-    write_report(path, "oncodrift stream report", sections)
 
 
 def called_figure(summary: Summary) -> Figure:

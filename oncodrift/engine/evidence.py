@@ -5,46 +5,81 @@ from typing import Any
 
 import numpy as np
 
+from oncodrift.arrays import Floats
 from oncodrift.detectors.feature_drift import FeatureDrift
 from oncodrift.detectors.source_shift import SourceShift
 from oncodrift.profiles.centroids import Centroids
+from oncodrift.stats.significance import false_discovery_rates
 
 SHOWN_GENES = 10
+FALSE_DISCOVERIES = 0.01
+"""The false-discovery rate of the genes that an alarm names."""
+
+LEAST_CHANGE = 0.05
+"""A gene has gained or lost relevance only if that moved by this much."""
 
 
 def feature_drift(
     drift: FeatureDrift, genes: Sequence[str], classes: Sequence[str]
 ) -> dict[str, Any]:
+    """The test found that some genes changed. These are the ones that stand a test of their own."""
     names = [genes[gene] for gene in drift.genes]
-    return _compared(drift.before, drift.after, names, classes) | {"p_value": drift.p_value}
+    facts = _changed_genes(drift.before, drift.after, names, classes, searched=len(genes))
+    return facts | {"p_value": drift.p_value}
 
 
-def _compared(
-    before: Centroids, after: Centroids, names: list[str], classes: Sequence[str]
+def relevance_change(
+    before: Centroids, after: Centroids, genes: Sequence[str], classes: Sequence[str]
+) -> dict[str, Any]:
+    """The genes that changed when accuracy fell. Soon after the fall there may be none to show."""
+    facts = _changed_genes(before, after, genes, classes, searched=len(genes))
+    return {name: fact for name, fact in facts.items() if name != "size"}
+
+
+def _changed_genes(
+    before: Centroids, after: Centroids, names: Sequence[str], classes: Sequence[str], searched: int
 ) -> dict[str, Any]:
     """Expression is in the engine's corrected units. Relevance counts every subtype alike."""
     sides = {"before": before, "after": after}
     relevance = {side: _even_relevance(centroids) for side, centroids in sides.items()}
     change = relevance["after"] - relevance["before"]
+    p = _interaction_p(before, after)
+    passed = np.flatnonzero(false_discovery_rates(p, searched) < FALSE_DISCOVERIES)
+    columns = passed[np.argsort(p[passed], kind="stable")][: 2 * SHOWN_GENES].tolist()
 
     def by_subtype(centroids: Centroids, column: int) -> dict[str, float]:
         means = centroids.means[:, column].tolist()
         return {classes[code]: mean for code, mean in zip(centroids.codes, means, strict=True)}
 
     return {
-        "genes": names,
-        "gained": [name for name, step in zip(names, change, strict=True) if step > 0],
-        "lost": [name for name, step in zip(names, change, strict=True) if step <= 0],
+        "genes": [names[column] for column in columns],
+        "gained": [names[column] for column in columns if change[column] > LEAST_CHANGE],
+        "lost": [names[column] for column in columns if change[column] < -LEAST_CHANGE],
         "size": float(np.abs(change).max()),
         "relevance": {
-            name: {side: float(relevance[side][column]) for side in sides}
-            for column, name in enumerate(names)
+            names[column]: {side: float(relevance[side][column]) for side in sides}
+            for column in columns
         },
         "expression": {
-            name: {side: by_subtype(centroids, column) for side, centroids in sides.items()}
-            for column, name in enumerate(names)
+            names[column]: {side: by_subtype(found, column) for side, found in sides.items()}
+            for column in columns
         },
     }
+
+
+def _interaction_p(before: Centroids, after: Centroids) -> Floats:
+    """For each gene, the F test of subtype by period in a two-way analysis of variance."""
+    from scipy.special import fdtrc
+
+    shared, early, late = np.intersect1d(before.codes, after.codes, return_indices=True)
+    degrees = before.degrees + after.degrees
+    if len(shared) < 2 or degrees < 1:
+        return np.ones(before.means.shape[1])
+    weights = 1 / (1 / before.sizes[early] + 1 / after.sizes[late])
+    steps = after.means[late] - before.means[early]
+    squares = weights @ np.square(steps - weights @ steps / weights.sum())
+    variance = (before.degrees * before.variance + after.degrees * after.variance) / degrees
+    return np.asarray(fdtrc(len(shared) - 1, degrees, squares / (len(shared) - 1) / variance))
 
 
 def _even_relevance(centroids: Centroids) -> Any:
@@ -67,15 +102,3 @@ def source_shift(
         "genes": [genes[gene] for gene in most],
         "change": {genes[gene]: float(shift.change[gene]) for gene in most},
     }
-
-
-def relevance_change(
-    before: Centroids, after: Centroids, genes: Sequence[str], classes: Sequence[str]
-) -> dict[str, Any]:
-    """The genes whose relevance rose and fell most. No test stands behind this list."""
-    order = np.argsort(_even_relevance(after) - _even_relevance(before), kind="stable")
-    half = SHOWN_GENES // 2
-    most = list(dict.fromkeys([*order[::-1][:half], *order[:half]]))
-    sides = (Centroids(c.codes, c.sizes, c.means[:, most], c.within[most]) for c in (before, after))
-    facts = _compared(next(sides), next(sides), [genes[gene] for gene in most], classes)
-    return {name: fact for name, fact in facts.items() if name != "size"}

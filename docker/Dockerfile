@@ -10,10 +10,12 @@ RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin oncodrift \
     && install --directory --owner oncodrift --mode 700 /state
 COPY --from=build /opt/oncodrift /opt/oncodrift
 COPY oncodrift/profiles/data/demo /demo
+COPY docker/healthcheck.py /healthcheck.py
 ENV PATH=/opt/oncodrift/bin:$PATH HOME=/tmp
+# For the health check. /dev/shm can be written even in a read-only container.
+ENV ONCODRIFT_URL_FILE=/dev/shm/oncodrift.url
 USER 10001
 EXPOSE 8000
-HEALTHCHECK --interval=5s --timeout=5s --start-period=60s CMD ["python", "-c", \
-    "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz')"]
+HEALTHCHECK --interval=5s --timeout=5s --start-period=60s CMD ["python", "/healthcheck.py"]
 ENTRYPOINT ["oncodrift"]
 CMD ["serve", "--state", "/state", "--host", "0.0.0.0"]

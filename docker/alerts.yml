@@ -1,11 +1,18 @@
 groups:
   - name: oncodrift
     rules:
+      # A stopped container leaves DNS, and its target has no `up` at all from then on.
+      # If you run no scorers, delete the last term.
       - alert: Down
-        expr: up{job=~"learner|scorers"} == 0
+        expr: up{job=~"learner|scorers"} == 0 or absent(up{job="learner"}) or absent(up{job="scorers"})
         for: 2m
         labels: {severity: page}
-        annotations: {summary: "{{ $labels.instance }} does not answer."}
+        annotations: {summary: "{{ or $labels.instance $labels.job }} does not answer."}
+      - alert: FewerScorers
+        expr: count(up{job="scorers"}) < max_over_time(count(up{job="scorers"})[1h:])
+        for: 5m
+        labels: {severity: ticket}
+        annotations: {summary: "A scorer has gone within the last hour, and none took its place."}
       - alert: NotReady
         expr: oncodrift_ready == 0
         for: 2m

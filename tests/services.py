@@ -14,7 +14,11 @@ import httpx
 import pytest
 from kafka import TopicPartition
 
+from oncodrift.server.app import make_app
+from oncodrift.server.running import serving
+from oncodrift.server.service import open_service
 from oncodrift.stream.kafka.cluster import Cluster
+from tests import streams
 
 KAFKA = Path(__file__).parent.parent / "scripts" / "kafka"
 DOCKER = KAFKA.parent.parent / "docker"
@@ -54,6 +58,17 @@ def compose_services():
     command = ["docker-compose", "--file", DOCKER / "compose.yaml", "config", "--format", "json"]
     env = os.environ | {"ONCODRIFT_TOKEN": "only-for-this-test"}
     return json.loads(subprocess.check_output(command, env=env))["services"]
+
+
+@contextmanager
+def client_of(path, token=None, host="127.0.0.1", **options):
+    """A client of a service that runs in this process."""
+    with (
+        open_service(path, streams.SETTINGS) as service,
+        serving(make_app(service, token, **options), host, 0) as url,
+        httpx.Client(base_url=url, timeout=120) as client,
+    ):
+        yield client
 
 
 class Child:

@@ -14,7 +14,7 @@ from oncodrift.errors import InputError
 from oncodrift.server.bodies import InFlight
 from oncodrift.server.dashboard.routes import add_dashboard
 from oncodrift.server.events import add_events
-from oncodrift.server.guard import SameSite, token_guard
+from oncodrift.server.guard import SameSite, generated_token, make_guard
 from oncodrift.server.intake import add_classify, add_intake
 from oncodrift.server.metrics import make_registry
 from oncodrift.server.models import add_models
@@ -34,7 +34,15 @@ def make_app(
     hosts: Collection[str] = (),
     any_host: bool = False,
 ) -> FastAPI:
-    """Besides loopback, it answers to the names in ``hosts``, or to ``any_host``."""
+    """The routes of a learner or a scorer.
+
+    Besides loopback, it answers to the proxies named in ``hosts``, or to ``any_host``. With no
+    ``token``, a learner takes the one that its state keeps, and the user who runs the service
+    needs none. Behind a proxy everybody needs one, since all requests then come from one user.
+    """
+    admit_owner = not (token or hosts or any_host)
+    if not token and isinstance(service, Service):
+        token = generated_token(service.folder.path)
     app: FastAPI = FastAPIOffline(
         title="oncodrift",
         version=__version__,
@@ -43,7 +51,8 @@ def make_app(
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.closing = threading.Event()
-    guard, schemas, registry = token_guard(token), Schemas(app), make_registry(service)
+    guard = make_guard(token, admit_owner=admit_owner)
+    schemas, registry = Schemas(app), make_registry(service)
     router = APIRouter(dependencies=[Depends(guard)])
     add_classify(router, schemas, service.scorer, service.decoder)
     _add_health(app, router, service, registry)

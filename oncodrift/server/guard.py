@@ -1,8 +1,10 @@
-"""Who may talk to the service: the token, and the Host and Origin that a browser sends."""
+"""Who may talk to the service: its owner or the bearer of its token, from no other site."""
 
 import hmac
 import ipaddress
+import secrets
 from collections.abc import Awaitable, Callable, Collection
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
@@ -10,7 +12,16 @@ from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from oncodrift.store.files import replacing
+
 Guard = Callable[[Request], Awaitable[None]]
+
+TOKEN_FILE = "token"
+PROXY_HEADERS = (b"forwarded", b"x-forwarded-", b"x-real-ip", b"via")
+NEEDS_TOKEN = (
+    "send the service's token, as 'Authorization: Bearer TOKEN'. It is ONCODRIFT_TOKEN or, "
+    f"if the service was given none, the file '{TOKEN_FILE}' in its state folder"
+)
 
 
 def is_loopback(host: str) -> bool:
@@ -20,16 +31,35 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def token_guard(token: str | None) -> Guard:
-    """A dependency for the routes that hold or take data."""
+def generated_token(folder: Path) -> str:
+    """The token that a state keeps for a service that was given none. The first call makes it."""
+    file = folder / TOKEN_FILE
+    if not file.exists():
+        with replacing(file) as out:
+            out.write(secrets.token_hex(24).encode())
+    return file.read_text().strip()
+
+
+def make_guard(token: str | None, *, admit_owner: bool) -> Guard:
+    """A dependency for the routes that hold or take data.
+
+    It admits the bearer of the token. With ``admit_owner``, it also admits the user who runs the
+    service, unless the request was relayed: a proxy of that user's speaks for other people.
+    """
+
+    def has_token(request: Request) -> bool:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        if not token or scheme.lower() != "bearer":
+            return False
+        return hmac.compare_digest(given.strip().encode("latin-1"), token.encode())
+
+    def comes_from_owner(request: Request) -> bool:
+        relayed = any(name.startswith(PROXY_HEADERS) for name, _ in request.scope["headers"])
+        return getattr(request.state, "from_owner", False) and not relayed
 
     async def guard(request: Request) -> None:
-        if token:
-            scheme, _, given = request.headers.get("authorization", "").partition(" ")
-            right = hmac.compare_digest(given.strip().encode("latin-1"), token.encode())
-            if scheme.lower() != "bearer" or not right:
-                cause = "send the service's token, as 'Authorization: Bearer TOKEN'"
-                raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
+        if not ((admit_owner and comes_from_owner(request)) or has_token(request)):
+            raise HTTPException(401, NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})
 
     return guard
 

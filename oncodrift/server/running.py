@@ -1,5 +1,6 @@
-"""Serving an app from a thread of its own."""
+"""The HTTP server: its thread, its listening socket and its connections."""
 
+import asyncio
 import errno
 import socket
 import threading
@@ -9,11 +10,67 @@ from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from oncodrift.errors import InputError
+from oncodrift.server.peers import is_owner
 
 MAX_CONNECTIONS = 1000
+HEADERS_WITHIN = 10
 FINISH_WITHIN = 20
+
+
+class Connection(HttpToolsProtocol):
+    """uvicorn's HTTP connection, which also knows whose it is and cannot be held open unused.
+
+    uvicorn limits only silence after a response. Here the next request's headers have a deadline,
+    and in a full server the connection that has waited longest for them gives way to a new one.
+    """
+
+    _deadline: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        # Each request of the connection gets a copy of this, as ``request.state``.
+        self.app_state = {"from_owner": is_owner(transport.get_extra_info("socket"))}
+        if len(self.connections) >= MAX_CONNECTIONS:
+            self._make_room()
+        self._await_headers()
+
+    def on_headers_complete(self) -> None:
+        self._stop_waiting()
+        super().on_headers_complete()
+
+    def on_response_complete(self) -> None:
+        if not (self.pipeline or self.transport.is_closing()):
+            self._await_headers()
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_waiting()
+        super().connection_lost(exc)
+
+    def _await_headers(self) -> None:
+        self._deadline = self.loop.call_later(HEADERS_WITHIN, self._time_out)
+
+    def _stop_waiting(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        self._deadline = None
+
+    def _time_out(self) -> None:
+        self._stop_waiting()
+        self.connections.discard(self)
+        self.transport.close()  # What is left of a response is still sent.
+
+    def _make_room(self) -> None:
+        waiting = {
+            other: other._deadline.when()
+            for other in self.connections
+            if isinstance(other, Connection) and other._deadline
+        }
+        if waiting:
+            min(waiting, key=waiting.__getitem__)._time_out()
 
 
 @contextmanager
@@ -22,10 +79,19 @@ def serving(
 ) -> Iterator[str]:
     """Give the URL once it answers. Port 0 takes a free one. Leaving finishes the requests."""
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, server_header=False, proxy_headers=False, ws="none",
-        lifespan="off", limit_concurrency=MAX_CONNECTIONS, timeout_graceful_shutdown=FINISH_WITHIN,
-        ssl_certfile=certificate, ssl_keyfile=key,
-    )  # fmt: skip
+        app,
+        http=Connection,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        lifespan="off",
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_graceful_shutdown=FINISH_WITHIN,
+        ssl_certfile=certificate,
+        ssl_keyfile=key,
+    )
     try:
         config.load()
     except OSError as error:

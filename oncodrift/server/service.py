@@ -100,7 +100,7 @@ class Service:
         self.workers: list[Worker] = []
         self.stored = threading.Event()
         """Set when the outbox has something to send."""
-        self.changes = self._rejected = self._unsent = 0
+        self.changes = self.last_event = self._rejected = self._unsent = 0
         self._totals, self._frozen, self._pinned = Counts(), False, False
         self._progress: deque[tuple[float, int]] = deque(maxlen=RATE_OVER)
         self._summary = Glance(self, _summarise)
@@ -167,6 +167,7 @@ class Service:
         self._frozen, self._pinned = engine.frozen, engine.pinned is not None
         self._totals, self._rejected = journal.totals(), journal.rejected()
         self.changes, self._unsent = journal.last_seq(), journal.backlog()
+        self.last_event = max((event.id for event in journal.latest_events(1)), default=0)
         if not self._progress or now - self._progress[-1][0] >= 1:
             self._progress.append((now, self._totals.samples))
         if self._unsent:

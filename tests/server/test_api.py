@@ -1,33 +1,18 @@
 import base64
 import json
 import socket
-from contextlib import contextmanager
 
-import httpx
 import msgspec
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from oncodrift.server import bodies
-from oncodrift.server.app import make_app
-from oncodrift.server.running import serving
-from oncodrift.server.service import open_service
 from oncodrift.store.folder import Folder
 from oncodrift.stream.messages import hash_genes
 from oncodrift.stream.sending import parcels_of
 from tests import streams
 from tests.malformed import malformed
-from tests.services import wait_for
-
-
-@contextmanager
-def client_of(path, token=None, **options):
-    with (
-        open_service(path, streams.SETTINGS) as service,
-        serving(make_app(service, token, **options), "127.0.0.1", 0) as url,
-        httpx.Client(base_url=url, timeout=120) as client,
-    ):
-        yield client
+from tests.services import client_of, wait_for
 
 
 @pytest.fixture

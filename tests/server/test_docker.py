@@ -2,10 +2,13 @@
 
 import re
 import subprocess
+import sys
 
+import pytest
 import yaml
 
-from tests.services import DOCKER, compose_services, need
+from tests.services import DOCKER, Server, compose_services, need, wait_for
+from tests.tls import make_certificate
 
 
 def promtool(*arguments):
@@ -24,26 +27,67 @@ def test_compose_opens_ports_on_loopback_only_and_the_image_is_not_root():
         assert all((DOCKER.parent / name).exists() for name in copied.split())
 
 
+@pytest.mark.parametrize("tls", [False, True])
+def test_the_health_check_finds_the_service_on_any_port_and_behind_tls(tmp_path, tls):
+    recipe = (DOCKER / "Dockerfile").read_text()
+    assert re.search(r'^HEALTHCHECK .* CMD \["python", "/healthcheck.py"\]$', recipe, re.MULTILINE)
+    (variable,) = re.findall(r"^ENV (\w+)=/dev/shm/", recipe, re.MULTILINE)
+    env, options = {variable: str(tmp_path / "url")}, ["--state", tmp_path / "state"]
+    if tls:
+        need("openssl")
+        certificate, key = make_certificate(tmp_path)
+        options += "--tls-cert", certificate, "--tls-key", key
+
+    def healthy():
+        command = [sys.executable, DOCKER / "healthcheck.py"]
+        return subprocess.run(command, env=env, capture_output=True).returncode == 0
+
+    assert not healthy()
+    with Server(tmp_path / "log", *options, env=env) as server:
+        wait_for(lambda: server.check() or (tmp_path / "url").exists())
+        wait_for(healthy)
+    assert not healthy()
+
+
+def check_alerts(folder, series, firing):
+    """``firing`` has the names of the alerts that must fire at each minute, and no others may."""
+    query = 'group by (alertname) (ALERTS{alertstate="firing"})'
+    checks = [
+        {
+            "expr": query,
+            "eval_time": f"{minute}m",
+            "exp_samples": [{"labels": f'{{alertname="{name}"}}', "value": 1} for name in names],
+        }
+        for minute, names in firing.items()
+    ]
+    series = {'up{job="learner"}': "1x60"} | series
+    test = {
+        "interval": "1m",
+        "input_series": [{"series": name, "values": values} for name, values in series.items()],
+        "promql_expr_test": checks,
+    }
+    file = folder / "test.yml"
+    file.write_text(yaml.dump({"rule_files": [str(DOCKER / "alerts.yml")], "tests": [test]}))
+    promtool("test", "rules", file)
+
+
 def test_prometheus_accepts_its_settings_and_alerts_only_on_trouble(tmp_path):
     promtool("check", "config", "--syntax-only", DOCKER / "prometheus.yml")
     series = {
+        'up{job="scorers"}': "1x60",
         'oncodrift_ready{job="learner"}': "1x30 0x30",
         'oncodrift_lag_messages{job="learner"}': "9000-300x30 0+300x30",
         'oncodrift_alarms_total{job="learner",kind="source_shift"}': "2x40 3x20",
         'oncodrift_model_version{job="learner"}': "1+1x60",
         'oncodrift_model_version{job="scorers"}': "0+1x30 30x30",
     }
-    firing = 'count by (alertname) (ALERTS{alertstate="firing"})'
-    alerts = ("NotReady", "FallingBehind", "Drift", "ScorerStale")
-    later = [{"labels": f'{{alertname="{name}"}}', "value": 1} for name in alerts]
-    test = {
-        "interval": "1m",
-        "input_series": [{"series": name, "values": values} for name, values in series.items()],
-        "promql_expr_test": [
-            {"expr": firing, "eval_time": "29m", "exp_samples": []},
-            {"expr": firing, "eval_time": "60m", "exp_samples": later},
-        ],
+    later = ["NotReady", "FallingBehind", "Drift", "ScorerStale"]
+    check_alerts(tmp_path, series, {29: [], 60: later})
+
+
+def test_scorers_whose_targets_vanish_raise_alerts(tmp_path):
+    series = {
+        'up{job="scorers",instance="one"}': "1x10 stale",
+        'up{job="scorers",instance="two"}': "1x30 stale",
     }
-    file = tmp_path / "test.yml"
-    file.write_text(yaml.dump({"rule_files": [str(DOCKER / "alerts.yml")], "tests": [test]}))
-    promtool("test", "rules", file)
+    check_alerts(tmp_path, series, {9: [], 25: ["FewerScorers"], 40: ["Down"]})

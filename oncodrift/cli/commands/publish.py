@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from oncodrift.cli.inputs import InputOptions
-from oncodrift.cli.kafka_options import KafkaOptions
+from oncodrift.cli.service_options import KafkaOptions
 from oncodrift.cli.settings import Config, LabelDelay, Shuffle, Token
 from oncodrift.cli.terminal import progress_bar, say
 from oncodrift.errors import InputError

@@ -1,4 +1,4 @@
-"""The options that say how to reach Kafka."""
+"""The options that say how to serve, and how to reach Kafka."""
 
 import re
 from dataclasses import dataclass
@@ -7,10 +7,40 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
+from oncodrift.cli.settings import Token
 from oncodrift.errors import InputError
 
 if TYPE_CHECKING:
     from oncodrift.stream.kafka.cluster import Cluster
+
+
+@dataclass(frozen=True)
+class ServeOptions:
+    state: Annotated[Path | None, Option(help="The folder to keep everything in.")] = None
+    host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1"
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000
+    url_file: Annotated[
+        Path | None, Option(help="A file to write the service's URL to, once it listens.")
+    ] = None
+    token: Token = None
+    allow_host: Annotated[
+        list[str] | None, Option(help="The name of a proxy in front. May be repeated.")
+    ] = None
+    tls_cert: Annotated[Path | None, Option(help="A certificate, to serve HTTPS.")] = None
+    tls_key: Annotated[Path | None, Option(help="The key of that certificate.")] = None
+    frozen: Annotated[bool, Option("--frozen", help="Call and score, but do not learn.")] = False
+    max_waiting: Annotated[
+        int, Option(min=1, help="The most samples whose labels may wait for their profiles.")
+    ] = 100_000
+    role: Annotated[
+        Literal["both", "learner", "scorer"],
+        Option(help="A learner owns the state. Scorers answer the classify topic."),
+    ] = "both"
+    learner: Annotated[str | None, Option(help="For a scorer: the learner's URL.")] = None
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"],
+        Option(help="debug adds health checks and the Kafka client's own log."),
+    ] = "info"
 
 
 @dataclass(frozen=True)

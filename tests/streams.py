@@ -4,8 +4,6 @@ import csv
 import functools
 import io
 
-import numpy as np
-
 from oncodrift.profiles.synthetic import simulate
 from oncodrift.store.entries import Called, FollowedUp, Labelled, Started
 from oncodrift.store.folder import Folder
@@ -79,15 +77,16 @@ def journalled(path):
         for logged in journal.entries():
             match entry := logged.entry:
                 case Started():
-                    genes, settings = entry.genes, entry.settings
+                    started = entry
                 case Called():
-                    values = np.array(journal.values(logged.seq))
-                    stream.append(Arrival(entry.sample_id, entry.details, genes, values))
+                    stream.append(
+                        Arrival(entry.sample_id, entry.details, *journal.sent(logged.seq))
+                    )
                 case Labelled() if entry.effect != "joined":
                     stream.append(LabelMessage(entry.sample_id, entry.label, entry.revision))
                 case FollowedUp() if entry.effect != "joined":
                     stream.append(OutcomeMessage(entry.sample_id, entry.time, entry.event))
-    return Started(genes, settings), stream
+    return started, stream
 
 
 def undisturbed(started, stream):

@@ -1,4 +1,4 @@
-"""Putting values that come under any ids into the order of a fixed gene list."""
+"""Putting values that come under any ids into the order of a gene list."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from oncodrift.profiles.genes import gene_names
 KEPT_PLANS = 16
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Plan:
     """Which of the given columns goes to which gene.
 
@@ -29,11 +29,14 @@ class Plan:
     absent: Ints
     repeats: Ints
     repeated_genes: Ints
+    unplaced: Ints
+    """The columns that go to no gene."""
     in_order: bool
     """The columns are just the genes."""
+    ids: tuple[str, ...]
 
     @classmethod
-    def of(cls, targets: Ints, size: int) -> "Plan":
+    def of(cls, targets: Ints, size: int, ids: tuple[str, ...] = ()) -> "Plan":
         """``targets`` holds the position of each column's gene, or -1."""
         used = np.flatnonzero(targets >= 0)
         first = np.full(size, len(targets))
@@ -41,9 +44,15 @@ class Plan:
         repeats = used[first[targets[used]] != used]
         absent = np.flatnonzero(first == len(targets))
         first[absent] = 0
-        return cls(
-            first, absent, repeats, targets[repeats], np.array_equal(targets, np.arange(size))
-        )
+        unplaced = np.flatnonzero(targets < 0)
+        in_order = np.array_equal(targets, np.arange(size))
+        return cls(first, absent, repeats, targets[repeats], unplaced, in_order, ids)
+
+    @cached_property
+    def lacking(self) -> tuple[str, ...]:
+        """The genes of the unplaced columns. What an id means may depend on those beside it."""
+        names = gene_names(self.ids) if self.unplaced.size else []
+        return distinct_genes([names[column] for column in self.unplaced.tolist()])[0]
 
     def apply(self, values: Values) -> Values:
         aligned = values.take(self.first, axis=-1, mode="clip")
@@ -55,7 +64,7 @@ class Plan:
 
 
 class GeneIndex:
-    """A state's gene list. One index can serve many threads.
+    """A model's gene list. One index can serve many threads.
 
     >>> GeneIndex(["ESR1", "PGR", "NDC80"]).align(["KNTC2", "ENSG00000091831.24"], [1, 2])
     array([ 2., nan,  1.], dtype=float32)
@@ -79,8 +88,30 @@ class GeneIndex:
             given = np.atleast_1d(np.asarray(values, dtype=np.float32))
         if given.shape[-1] != len(ids):
             raise InputError(f"there are {given.shape[-1]} values for {len(ids)} gene ids")
+        self.check_shared(ids)
         plan = self._plan(ids)
         return given if plan.in_order and not copy else plan.apply(given)
+
+    def arrange(self, ids: tuple[str, ...], values: Values) -> Values:
+        """As ``align``, for values that were accepted. They may share no gene with this list."""
+        plan = self._plan(ids)
+        return values if plan.in_order else plan.apply(values)
+
+    def lacks(self, ids: tuple[str, ...]) -> tuple[str, ...]:
+        """The genes among ``ids`` that this list does not have, under their current symbols.
+
+        >>> GeneIndex(["ESR1"]).lacks(("2099", "KNTC2"))
+        ('NDC80',)
+        """
+        return self._plan(ids).lacking
+
+    def check_shared(self, ids: tuple[str, ...]) -> None:
+        """Refuse ids of which none is in this list."""
+        if len(self._plan(ids).unplaced) == len(ids):
+            raise InputError(
+                f"none of the gene ids given ({some(ids)}) is among the model's "
+                f"({some(self.genes)}); probes and transcripts need a map to genes"
+            )
 
     def locate(self, ids: Sequence[str]) -> Ints:
         """The position of each id's gene in this list, or -1."""
@@ -115,13 +146,7 @@ class GeneIndex:
         return plan
 
     def _new_plan(self, ids: tuple[str, ...]) -> Plan:
-        targets = self.locate(ids)
-        if not (targets >= 0).any():
-            raise InputError(
-                f"none of the gene ids given ({some(ids)}) is among the model's "
-                f"({some(self.genes)}); probes and transcripts need a map to genes"
-            )
-        return Plan.of(targets, len(self))
+        return Plan.of(self.locate(ids), len(self), ids)
 
 
 def distinct_genes(names: Sequence[str | None]) -> tuple[tuple[str, ...], Ints]:

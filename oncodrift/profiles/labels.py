@@ -1,7 +1,10 @@
 """The one rule for which spellings of a label are the same class."""
 
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from oncodrift.profiles.cohort import Cohort
 
@@ -11,6 +14,10 @@ MISSING = frozenset(
 )
 """How spreadsheets, R, pandas and TCGA write an empty cell, in lower case."""
 
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
+_SIGNED = re.compile(r"\+|-(?![\w ])|\S- ")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_]) ?[-_. ] ?(?=[^\W_])")
+
 
 def clean_label(label: str | None) -> str | None:
     """The label without stray spaces, or None if it means unlabelled."""
@@ -18,14 +25,36 @@ def clean_label(label: str | None) -> str | None:
     return None if text.casefold() in MISSING else text
 
 
-def label_key(label: str | None) -> str | None:
-    """Labels with equal keys are one class, and None is unlabelled.
+@lru_cache(4096)
+def class_key(name: str) -> str:
+    """What the spellings of a class share: case, and what stands between words, do not count.
 
-    >>> label_key("LumA") == label_key(" luma "), label_key("NA")
-    (True, None)
+    A sign does, and so does a break between digits.
+
+    >>> {class_key(name) for name in ("Lum A", "lum-a", "LumA", "LUM_A", "Lum.A")}
+    {'luma'}
+    >>> [class_key(name) for name in ("ER+", "ER -", "ER-PR+", "type 1.2", "type 12")]
+    ['er+', 'er-', 'er-pr+', 'type1.2', 'type12']
     """
-    text = clean_label(label)
-    return text and text.casefold()
+    text = " ".join(_DASHES.sub("-", unicodedata.normalize("NFKC", name)).casefold().split())
+    has_signs = _SIGNED.search(text) is not None
+
+    def keep_if_it_counts(found: re.Match[str]) -> str:
+        mark = found[0].strip() or "_"
+        between_digits = text[found.start() - 1].isdigit() and text[found.end()].isdigit()
+        return mark if between_digits or (has_signs and mark == "-") else ""
+
+    return _BETWEEN_WORDS.sub(keep_if_it_counts, text).replace(" ", "")
+
+
+def label_key(label: str | None, classes: Iterable[str] = ()) -> str | None:
+    """The key of a label's class, or None for unlabelled. ``classes`` may claim a word like None.
+
+    >>> label_key(" Lum A"), label_key("NA"), label_key("None", ["None", "Tumour"])
+    ('luma', None, 'none')
+    """
+    key = class_key(label or "")
+    return key if key and (clean_label(label) or key in map(class_key, classes)) else None
 
 
 def unify_labels(cohorts: Sequence[Cohort]) -> list[Cohort]:

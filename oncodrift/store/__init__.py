@@ -1,1 +1,1 @@
-"""The journal, snapshots and their format."""
+"""A state on disk: the journal, and the snapshots and models that are built from it."""

@@ -11,16 +11,21 @@ from typing import IO
 
 from oncodrift.errors import InputError
 from oncodrift.store.files import PARTIAL, replacing, sync_folder
-from oncodrift.store.folder import JOURNAL, LOCK, MARKER, SHELVES, Folder
-from oncodrift.store.journal import Journal
+from oncodrift.store.layout import JOURNAL, LOCK, MARKER, SHELVES, Layout
+from oncodrift.store.migration import connect
 from oncodrift.store.packing import Damaged
-from oncodrift.store.queries import explaining, reading
+from oncodrift.store.queries import Queries, explaining
 
+STAGING = ".restore."
 MEMBER = re.compile(rf"{MARKER}|{JOURNAL}|({'|'.join(SHELVES)})/[0-9]+\.npz")
 
 
-def write_backup(folder: Folder, target: Path) -> int:
-    """Give the number of samples in it. An earlier backup there stays until this one is whole."""
+def write_backup(folder: Layout, target: Path) -> int:
+    """Write a backup, and give the number of samples in it.
+
+    An earlier backup there stays until this one is whole. A state of an earlier format is copied
+    as it is, so the release that wrote it can restore it too.
+    """
     if target.exists() and not _is_backup(target):
         raise InputError(f"{target} exists and is not a backup: name another file")
     if folder.path.resolve() in target.resolve().parents:
@@ -29,7 +34,9 @@ def write_backup(folder: Folder, target: Path) -> int:
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(PARTIAL, ".", target.parent))
         # 1. Fix the moment. Files that are open stay readable when the service drops them.
-        journal = stack.enter_context(reading(folder))
+        stack.enter_context(explaining(folder))
+        journal = Queries(stack.enter_context(closing(connect(folder))))
+        journal.sql.execute("BEGIN")
         snapshots = range(journal.last_erasure(), journal.last_seq() + 1)
         paths = [folder.snapshots.file(n) for n in folder.snapshots.numbers() if n in snapshots]
         paths = paths[-1:] + [folder.models.file(v.version) for v in journal.versions()]
@@ -60,22 +67,31 @@ def _write_zip(target: Path, files: dict[str, IO[bytes]]) -> None:
                 shutil.copyfileobj(file, member, 2**20)
 
 
-def restore_backup(file: Path, folder: Folder) -> None:
-    """The marker moves in last, so a restore that is cut short leaves no state."""
-    if folder.path.exists() and {p.name for p in folder.path.iterdir()} - {LOCK, "lost+found"}:
-        raise InputError(f"{folder.path} is not empty: move it aside, or name a new folder")
+def restore_backup(file: Path, folder: Layout) -> None:
+    """Unpack a backup into a new or empty folder. One that is cut short can be run again."""
     folder.path.mkdir(0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(PARTIAL, ".", folder.path) as scratch:
+    _clear_unfinished(folder)
+    if {p.name for p in folder.path.iterdir()} - {LOCK, "lost+found"}:
+        raise InputError(f"{folder.path} is not empty: move it aside, or name a new folder")
+    with tempfile.TemporaryDirectory(PARTIAL, STAGING, folder.path) as scratch:
         _unzip(file, Path(scratch))
-        staged = Folder.existing(Path(scratch))
-        with explaining(staged), closing(Journal(staged.journal)) as journal, journal.transaction():
+        staged = Layout.existing(Path(scratch))
+        with explaining(staged), closing(connect(staged)) as journal:
             # Kafka's note of what the original has published must not apply to the copy.
-            journal.take_new_identity()
-            present = staged.models.numbers()
-            journal.set_versions([v for v in journal.versions() if v.version in present])
+            journal.execute("INSERT INTO identity VALUES (lower(hex(randomblob(8))))")
+        # The marker moves in last: until then the folder is no state.
         for name in (JOURNAL, *SHELVES, MARKER):
             (staged.path / name).rename(folder.path / name)
     sync_folder(folder.path)
+
+
+def _clear_unfinished(folder: Layout) -> None:
+    """Remove what a killed restore left, which began in an empty folder."""
+    if not (folder.path / MARKER).exists():
+        for staging in folder.path.glob(f"{STAGING}*{PARTIAL}"):
+            folder.journal.unlink(missing_ok=True)
+            for path in (folder.models.path, folder.snapshots.path, staging):
+                shutil.rmtree(path, ignore_errors=True)
 
 
 def _unzip(file: Path, into: Path) -> None:

@@ -1,15 +1,45 @@
-"""What the journal holds: its entries, and what they add up to for each sample."""
+"""The types that the journal stores, and what its entries add up to for each sample.
+
+These are the stored format, which ``tests/store/test_format.py`` pins. A new field needs a default.
+"""
 
 import datetime
+import enum
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from oncodrift.arrays import Values
 from oncodrift.engine.records import Event, EventKind, Record
-from oncodrift.engine.settings import Settings
+from oncodrift.profiles.profile import Profile
 
-Effect = Literal["recorded", "waiting", "joined", "corrected", "unchanged", "superseded"]
+Effect = Literal[
+    "recorded", "waiting", "joined", "corrected", "confirmed", "unchanged", "superseded"
+]
 """A ``waiting`` message has no profile yet. When that comes, a ``joined`` entry repeats it."""
+
+ReviewReason = Literal["doubtful", "audit", "unlabelled"]
+"""Why a person should look at a sample, the most pressing first."""
+
+
+class Queue(enum.IntEnum):
+    """Where a sample stands in review: the higher, the more it needs a person. It is stored."""
+
+    REFERENCE = 0
+    CALLED_RIGHT = 1
+    UNCALLED_LABELLED = 2
+    CALLED_UNLABELLED = 3
+    UNCALLED_UNLABELLED = 4
+    AUDIT = 5
+    CALLED_WRONG = 6
+    DOUBTFUL = 7
+
+
+REVIEW_QUEUES: dict[ReviewReason, tuple[Queue, ...]] = {
+    "doubtful": (Queue.DOUBTFUL,),
+    "audit": (Queue.AUDIT,),
+    "unlabelled": (Queue.UNCALLED_UNLABELLED, Queue.CALLED_UNLABELLED),
+}
 
 
 class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -22,62 +52,90 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     covariates: dict[str, float | str] = {}
     units: str | None = None
 
+    def profile(self, values: Values) -> Profile:
+        """The profile that the engine takes, from values in the order of its genes."""
+        return Profile(values, self.source, self.patient_id, self.covariates, self.units, self.date)
 
-class Tagged(Struct, frozen=True, tag_field="kind"):
-    pass
+
+class Tagged(Struct, frozen=True, omit_defaults=True, tag_field="kind"):
+    """An entry of the journal. Its tag is stored, and its class's name is not."""
 
 
 class Started(Tagged, frozen=True, tag="start"):
-    """With no ``genes``, a second start follows when the first profile names them."""
+    """The first entry. ``settings`` are keywords of ``make_settings``.
+
+    ``genes`` are those of --gene-list. With none, the model's genes follow the profiles.
+    """
 
     genes: tuple[str, ...]
-    settings: Settings
+    settings: dict[str, Any]
 
 
 class Configured(Tagged, frozen=True, tag="settings"):
-    settings: Settings
+    """A change of settings. With ``genes``, --gene-list fixes the model's genes from here on."""
+
+    settings: dict[str, Any]
     frozen: bool
+    genes: tuple[str, ...] = ()
 
 
 class Reference(Tagged, frozen=True, tag="reference"):
+    """The beginning or the end of a reference cohort."""
+
     begins: bool
 
 
 class Pinned(Tagged, frozen=True, tag="rollback"):
-    """Serve the model that was the latest after the entry ``at``. No version ends the pin."""
+    """A rollback to the model that was the latest after the entry ``at``. No version ends it."""
 
     version: int | None
     at: int = 0
 
 
 class Forgot(Tagged, frozen=True, tag="forget"):
-    """A sample was erased. Rebuilt models are numbered above ``version``, the last one before."""
+    """An erasure. Later models and calls are numbered above its ``version`` and ``position``."""
 
     version: int
+    position: int = 0
+
+
+class Relearned(Tagged, frozen=True, tag="relearn"):
+    """A refit that takes in the corrections before it."""
 
 
 class Called(Tagged, frozen=True, tag="profile"):
+    """A profile. Its values and the call that it got are in tables of their own."""
+
     sample_id: str
     details: Details
 
 
 class Labelled(Tagged, frozen=True, tag="label"):
+    """A label, or with None its withdrawal. ``source`` is kept while it waits for its profile."""
+
     sample_id: str
     label: str | None
     revision: int
     effect: Effect
-    previous: str | None = None
+    previous: str | None
+    source: str | None = None
+    doubtful: bool = False
 
 
 class FollowedUp(Tagged, frozen=True, tag="outcome"):
+    """An outcome, in months. ``source`` is kept while it waits for its profile."""
+
     sample_id: str
     time: float
     event: bool
     revision: int
     effect: Effect
+    source: str | None = None
 
 
-Entry = Started | Configured | Reference | Pinned | Forgot | Called | Labelled | FollowedUp
+Entry = (
+    Started | Configured | Reference | Pinned | Forgot | Relearned | Called | Labelled | FollowedUp
+)
 
 
 class Logged(Struct, frozen=True):
@@ -88,20 +146,23 @@ class Logged(Struct, frozen=True):
     entry: Entry
 
 
-class Arrived(Struct, frozen=True):
+class StoredProfile(Struct, frozen=True):
     """A sample's profile: its entry, and the call that was issued."""
 
     seq: int
     details: Details
     record: Record
-    reference: bool
+
+    @property
+    def reference(self) -> bool:
+        return self.record.reference
 
 
-class Held(Struct, omit_defaults=True):
+class StoredSample(Struct):
     """A sample, with the label and the outcome that stand. They may wait for the ``profile``."""
 
     sample_id: str
-    profile: Arrived | None = None
+    profile: StoredProfile | None = None
     labelled: Labelled | None = None
     outcome: FollowedUp | None = None
 
@@ -109,8 +170,39 @@ class Held(Struct, omit_defaults=True):
     def label(self) -> str | None:
         return self.labelled.label if self.labelled else None
 
+    @property
+    def doubtful(self) -> bool:
+        """Whether the model doubted the label as it came, and nobody has confirmed it."""
+        return self.labelled is not None and self.labelled.doubtful
+
+    @property
+    def queue(self) -> Queue | None:
+        if self.profile is None:
+            return None
+        if self.doubtful:
+            return Queue.DOUBTFUL
+        if self.profile.reference:
+            return Queue.REFERENCE
+        call = self.profile.record.call
+        if call.status != "called":
+            return Queue.UNCALLED_LABELLED if self.label else Queue.UNCALLED_UNLABELLED
+        if self.label:
+            return Queue.CALLED_RIGHT if self.label == call.top else Queue.CALLED_WRONG
+        return Queue.AUDIT if getattr(call, "audit", False) else Queue.CALLED_UNLABELLED
+
+    @property
+    def review(self) -> ReviewReason | None:
+        queue = self.queue
+        return next((reason for reason, queues in REVIEW_QUEUES.items() if queue in queues), None)
+
+
+Held = StoredSample
+Arrived = StoredProfile
+
 
 class StoredEvent(Struct, frozen=True):
+    """An event as it was reported, numbered from 1."""
+
     id: int
     kind: EventKind
     position: int
@@ -136,7 +228,7 @@ class Rejection(Struct, frozen=True, kw_only=True):
 
 
 class Counts(Struct, frozen=True):
-    """From ``scored`` on, they leave out the samples of a reference cohort."""
+    """Counts of the samples held. From ``scored`` on, they leave out a reference cohort."""
 
     source: str = ""
     run: str = ""

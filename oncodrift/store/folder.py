@@ -1,125 +1,46 @@
-"""A state's folder: its format version, and the models and snapshots beside the journal."""
+"""A stored state, as a program that only reads it sees it."""
 
-from pathlib import Path
-from typing import Self, TypeVar
-
-import msgspec
-from msgspec import Struct
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
-from oncodrift.store.files import PARTIAL, replacing
-from oncodrift.store.packing import Damaged, pack, unpack
+from oncodrift.store.layout import FORMAT, MARKER, Layout
+from oncodrift.store.packing import Damaged
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from oncodrift.engine.fddes import Engine
 
-FORMAT = 1
-MARKER, JOURNAL, LOCK = "state.json", "journal.sqlite", "lock"
-SHELVES = ("models", "snapshots")
-
-
-class Marker(Struct, frozen=True):
-    """``serving`` is the version of the model that makes the calls."""
-
-    format: int
-    serving: int | None = None
+__all__ = ["FORMAT", "MARKER", "Folder"]
 
 
-class Shelf:
-    """Packed files, each named by a number."""
+class Folder(Layout):
+    """The folder of a state. It can be read while a service holds it.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    Parameters
+    ----------
+    path
+        The folder that ``--state`` names.
+    """
 
-    def file(self, number: int) -> Path:
-        return self.path / f"{number}.npz"
+    def model(self, progress: Callable[[int, int], None] | None = None) -> Model:
+        """The model that makes the calls.
 
-    def numbers(self) -> list[int]:
-        return sorted(int(file.stem) for file in self.path.glob("*.npz") if file.stem.isdecimal())
+        One that is damaged, or that another version of oncodrift stored, is rebuilt from the
+        journal. ``progress`` is then told how many entries are done, and of how many.
+        """
+        # A service may drop the file between the two reads. It has named the next by then.
+        for _ in range(2):
+            if (version := self.marker().serving) is None:
+                raise InputError(f"{self.path} has no model yet")
+            with suppress(Damaged, FileNotFoundError):
+                return self.models.load(version, Model)
+        return self.engine(progress).model
 
-    def save(self, number: int, state: object) -> None:
-        with replacing(self.file(number)) as file:
-            pack(state, file)
+    def engine(self, progress: Callable[[int, int], None] | None = None) -> "Engine":
+        """A copy of the engine to look at, as of the last message that was stored."""
+        from oncodrift.store.cache import rebuild_engine  # Only this needs the learner's imports.
 
-    def load(self, number: int, kind: type[T]) -> T:
-        with self.file(number).open("rb") as file:
-            return unpack(file, kind)
-
-    def keep_only(self, numbers: set[int]) -> None:
-        for number in set(self.numbers()) - numbers:
-            self.file(number).unlink()
-
-
-class Folder:
-    """Reading a model from it takes no lock, so it works while a service holds the folder."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.journal = path / JOURNAL
-        self.models, self.snapshots = (Shelf(path / name) for name in SHELVES)
-
-    @classmethod
-    def existing(cls, path: Path) -> Self:
-        folder = cls(path)
-        folder.marker()
-        return folder
-
-    def check_usable(self) -> None:
-        """It must be a state that this version reads, or have nothing of anyone else's in it."""
-        if (self.path / MARKER).exists():
-            self.marker()
-        elif self.path.exists():
-            names = {file.name for file in self.path.iterdir() if file.suffix != PARTIAL}
-            if names - {LOCK, "lost+found"}:
-                raise InputError(f"{self.path} is neither a state nor empty: name a new folder")
-
-    def prepare(self) -> None:
-        """With the lock held: make what is missing, and clear what a crash left half written."""
-        if self.path.stat().st_mode & 0o077:
-            self.path.chmod(0o700)
-        if not (self.path / MARKER).exists():
-            self.serve(None)
-        if self.marker().serving is not None and not self.journal.exists():
-            raise Damaged(f"{self.journal} is missing: restore a backup")
-        self.journal.touch(0o600)
-        for folder in (self.path, self.models.path, self.snapshots.path):
-            folder.mkdir(0o700, exist_ok=True)
-            for partial in folder.glob(f".*{PARTIAL}"):
-                partial.unlink()
-
-    def marker(self) -> Marker:
-        file = self.path / MARKER
-        try:
-            text = file.read_bytes()
-            # A later format may change every other field.
-            if (found := msgspec.json.decode(text)["format"]) > FORMAT:
-                raise InputError(
-                    f"{self.path} has format version {found}, and this oncodrift reads up to "
-                    f"{FORMAT}: use a newer oncodrift"
-                )
-            return msgspec.json.decode(text, type=Marker)
-        except (FileNotFoundError, NotADirectoryError):
-            raise InputError(
-                f"{self.path} holds no state: make one with train, replay or serve"
-            ) from None
-        except (msgspec.DecodeError, LookupError, TypeError):
-            raise Damaged(f'{file} is damaged: it should read {{"format": {FORMAT}}}') from None
-
-    def serve(self, version: int | None) -> None:
-        with replacing(self.path / MARKER) as file:
-            file.write(msgspec.json.encode(Marker(FORMAT, version)))
-
-    def model(self) -> Model:
-        """The model that makes the calls."""
-        version = self.marker().serving
-        if version is None:
-            raise InputError(f"{self.path} has no model yet")
-        try:
-            return self.models.load(version, Model)
-        except (Damaged, FileNotFoundError):
-            if self.marker().serving != version:
-                return self.model()  # The service moved on while this was read.
-            raise Damaged(
-                f"{self.models.file(version)} is damaged or missing; "
-                f"'oncodrift serve --state {self.path}' rebuilds it as it starts"
-            ) from None
+        self.marker()
+        return rebuild_engine(self, progress)

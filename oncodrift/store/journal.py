@@ -1,5 +1,6 @@
 """Writing the journal. What one transaction holds is stored whole or not at all."""
 
+import hashlib
 import sqlite3
 import time
 import zlib
@@ -10,29 +11,29 @@ from pathlib import Path
 from msgspec.json import encode
 
 from oncodrift.arrays import Values
-from oncodrift.engine.records import Event
-from oncodrift.store.entries import Entry, Held, Rejection, StoredEvent, Version
+from oncodrift.engine.records import Event, Status
+from oncodrift.store.entries import Entry, Rejection, StoredEvent, StoredSample, Version
+from oncodrift.store.issued import SAVE_SAMPLE, columns_of
 from oncodrift.store.queries import Queries
 from oncodrift.store.schema import FOR_QUERIES, TABLES
 
 KEPT_REJECTIONS = 1000
 SPARE_BYTES = 2**20
+PATIENCE = 30
+"""Seconds to wait for one of SQLite's locks."""
 
-_COLUMNS = "seq, reference, source, run, patient_id, status, top, distance, label, body"
-_PLACES = ", ".join(f"?{place}" for place in range(2, 12))
-_SAVE_SAMPLE = (
-    f"INSERT INTO samples (sample_id, {_COLUMNS}) VALUES (?1, {_PLACES}) "
-    f"ON CONFLICT DO UPDATE SET ({_COLUMNS}) = ({_PLACES})"
-)
+NAMING_SAMPLES = ("entries", "samples", "rejections", "outbox")
+"""The tables with a ``body`` that may say something of a sample."""
 
 
 class Journal(Queries):
-    """One thread at a time may use it."""
+    """The journal, open for writing. One thread at a time may use it."""
 
     def __init__(self, file: Path | str, schema: str = TABLES + FOR_QUERIES) -> None:
         super().__init__(
-            sqlite3.connect(file, timeout=30, isolation_level=None, check_same_thread=False)
+            sqlite3.connect(file, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
         )
+        self._hashed: tuple[tuple[str, ...], str] = (), ""
         try:
             # FULL syncs the log at each commit. Secure deletion overwrites what is erased.
             self.sql.executescript(
@@ -51,7 +52,7 @@ class Journal(Queries):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """One inside another is undone by itself if it fails, and stored with the outer one."""
+        """A transaction. One inside another fails by itself, and is stored with the outer one."""
         nested = self.sql.in_transaction
         self.sql.execute("SAVEPOINT step" if nested else "BEGIN IMMEDIATE")
         try:
@@ -68,17 +69,22 @@ class Journal(Queries):
         query = "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?)"
         return self.sql.execute(query, (*row, encode(entry))).lastrowid or 0
 
-    def save_values(self, seq: int, values: Values) -> None:
-        floats = values.astype("<f4", copy=False).tobytes()
-        self.sql.execute("INSERT INTO profiles VALUES (?, ?, ?)", (seq, zlib.crc32(floats), floats))
+    def save_profile(self, seq: int, ids: tuple[str, ...], values: Values) -> None:
+        """Keep a profile as it came. Each list of gene ids is stored once."""
+        if ids != self._hashed[0]:
+            self._hashed = ids, hashlib.sha256(encode(ids)).hexdigest()[:32]
+        digest, floats = self._hashed[1], values.astype("<f4", copy=False).tobytes()
+        if not self._number("SELECT 1 FROM sent_genes WHERE hash = ?", digest):
+            self.sql.execute("INSERT INTO sent_genes VALUES (?, ?)", (digest, encode(ids)))
+        row = seq, zlib.crc32(floats), floats, digest
+        self.sql.execute("INSERT INTO profiles VALUES (?, ?, ?, ?)", row)
 
-    def save_sample(self, held: Held) -> None:
-        known: tuple[object, ...] = (None,) * 8
-        if profile := held.profile:
-            details, call = profile.details, profile.record.call
-            known = profile.seq, profile.reference, details.source, details.run
-            known += details.patient_id, call.status, call.top, profile.record.distance
-        self.sql.execute(_SAVE_SAMPLE, (held.sample_id, *known, held.label, encode(held)))
+    def save_sample(self, sample: StoredSample) -> None:
+        self.sql.execute(SAVE_SAMPLE, columns_of(sample))
+
+    def count_call(self, status: Status) -> None:
+        query = "INSERT INTO calls_issued VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
+        self.sql.execute(query, (status,))
 
     def add_event(self, event: Event) -> StoredEvent:
         number = self._number("SELECT max(id) FROM events") + 1
@@ -110,55 +116,79 @@ class Journal(Queries):
     def drop_sent(self, until: int) -> None:
         self.sql.execute("DELETE FROM outbox WHERE id <= ?", (until,))
 
-    def erase(self, held: Held) -> None:
-        for table in ("entries", "samples", "rejections"):
-            self.sql.execute(f"DELETE FROM {table} WHERE sample_id = ?", (held.sample_id,))
-        self.sql.execute("DELETE FROM outbox WHERE key = ?", (held.sample_id,))
-        if held.profile:
-            self.sql.execute("DELETE FROM profiles WHERE seq = ?", (held.profile.seq,))
+    def drop_entry(self, seq: int) -> None:
+        """Take back a message that waited for its profile, and so never reached the engine."""
+        self.sql.execute("DELETE FROM entries WHERE seq = ?", (seq,))
 
-    def scrub(self, scratch: Path) -> None:
-        """Leave no copy of erased rows, in the log or in the unused parts of pages.
+    def erase(self, samples: Iterable[StoredSample]) -> None:
+        """Delete samples, and leave no copy in the file. Call ``clear_log`` after the commit.
 
-        SQLite rewrites the journal through a file in ``scratch``, and not in the system's /tmp.
+        SQLite zeroes what it deletes, but a row that once moved between pages may have left a
+        copy behind. So the small tables are written anew. The large ones are only ever appended
+        to, and their rows are blanked in place, which moves no other.
         """
-        quoted = str(scratch).replace("'", "''")
-        self.sql.executescript(
-            f"PRAGMA temp_store = FILE; PRAGMA temp_store_directory = '{quoted}'"
-        )
+        for sample in samples:
+            for table in NAMING_SAMPLES:
+                column = "key" if table == "outbox" else "sample_id"
+                self.sql.execute(f"DELETE FROM {table} WHERE {column} = ?", (sample.sample_id,))
+            if sample.profile:
+                self._blank_profile(sample.profile.seq)
+        query = "SELECT name, sql FROM sqlite_master WHERE type = 'trigger'"
+        triggers = self.sql.execute(query).fetchall()
+        for name, _ in triggers:
+            self.sql.execute(f"DROP TRIGGER {name}")
+        for table in (*NAMING_SAMPLES, "counts"):
+            self.sql.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table} ORDER BY rowid")
+            self.sql.execute(f"DELETE FROM {table}")
+            self.sql.execute(f"INSERT INTO {table} SELECT * FROM kept")
+            self.sql.execute("DROP TABLE kept")
+        for _, definition in triggers:
+            self.sql.execute(definition)
+
+    def room_to_erase(self) -> int:
+        """The bytes that an erasure may add to the log, with room for indexes and spare pages."""
+        sizes = (self._number(f"SELECT sum(length(body)) FROM {table}") for table in NAMING_SAMPLES)
+        return 3 * sum(sizes) + 2 * SPARE_BYTES
+
+    def clear_log(self, patience: float = 0) -> bool:
+        """Empty the write-ahead log. Say whether the readers let that happen in time."""
+        self.sql.execute(f"PRAGMA busy_timeout = {int(1000 * patience)}")
         try:
-            self.sql.execute("VACUUM")
+            return not self._number("PRAGMA wal_checkpoint(TRUNCATE)")
         finally:
-            self.sql.executescript("PRAGMA temp_store = MEMORY; PRAGMA temp_store_directory = ''")
-        if self._number("PRAGMA wal_checkpoint(TRUNCATE)"):
-            raise OSError("a reader, such as a backup, keeps the journal's log from being cleared")
+            self.sql.execute(f"PRAGMA busy_timeout = {1000 * PATIENCE}")
 
     def check_room(self) -> None:
         """Raise unless the disk takes a write of about ten profiles."""
         with self.transaction():
-            self.sql.execute("INSERT INTO profiles VALUES (0, 0, zeroblob(?))", (SPARE_BYTES,))
-            self.sql.execute("DELETE FROM profiles WHERE seq = 0")
+            self.sql.execute(f"CREATE TABLE spare AS SELECT zeroblob({SPARE_BYTES})")
+            self.sql.execute("DROP TABLE spare")
 
-    def take_new_identity(self) -> None:
-        self.sql.execute("UPDATE identity SET id = lower(hex(randomblob(8)))")
+    def _blank_profile(self, seq: int) -> None:
+        (genes,) = self.sql.execute("SELECT genes FROM profiles WHERE seq = ?", (seq,)).fetchone()
+        blank = "UPDATE profiles SET checksum = 0, floats = x'', genes = '' WHERE seq = ?"
+        self.sql.execute(blank, (seq,))
+        if not self._number("SELECT 1 FROM profiles WHERE genes = ?", genes):
+            blank = "UPDATE sent_genes SET hash = NULL, body = x'' WHERE hash = ?"
+            self.sql.execute(blank, (genes,))
 
 
 class TransientJournal(Journal):
-    """For a replay that keeps no state. It touches no disk, and copies no profile."""
+    """The journal of a replay that keeps no state. It touches no disk, and copies no profile."""
 
     def __init__(self) -> None:
         super().__init__(":memory:", TABLES)
-        self._values: dict[int, Values] = {}
-        self._samples: dict[str, Held] = {}
+        self._profiles: dict[int, tuple[tuple[str, ...], Values]] = {}
+        self._samples: dict[str, StoredSample] = {}
 
-    def save_values(self, seq: int, values: Values) -> None:
-        self._values[seq] = values
+    def save_profile(self, seq: int, ids: tuple[str, ...], values: Values) -> None:
+        self._profiles[seq] = ids, values
 
-    def values(self, seq: int) -> Values:
-        return self._values[seq]
+    def sent(self, seq: int) -> tuple[tuple[str, ...], Values]:
+        return self._profiles[seq]
 
-    def save_sample(self, held: Held) -> None:
-        self._samples[held.sample_id] = held
+    def save_sample(self, sample: StoredSample) -> None:
+        self._samples[sample.sample_id] = sample
 
-    def sample(self, sample_id: str) -> Held | None:
+    def sample(self, sample_id: str) -> StoredSample | None:
         return self._samples.get(sample_id)

@@ -1,6 +1,13 @@
-"""Typed state as one zip file of JSON and arrays. Reading it runs no stored code."""
+"""Snapshots and models as zip files of JSON and arrays. Reading one runs no stored code.
 
+They hold the engine's own structs, so each is stamped with the code that wrote it.
+"""
+
+import functools
+import hashlib
 import io
+import zipfile
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import msgspec
@@ -10,9 +17,48 @@ from oncodrift.errors import InputError
 
 T = TypeVar("T")
 
+STAMPED = (
+    "arrays.py",
+    "biomarkers/**/*.py",
+    "detectors/**/*.py",
+    "engine/**/*.py",
+    "ensemble/**/*.py",
+    "evaluation/**/*.py",
+    "profiles/*.py",
+    "stats/**/*.py",
+    "store/issued.py",
+    "store/packing.py",
+    "store/playback.py",
+    "survival/**/*.py",
+)
+"""Every module that playback can reach, except the readers of files."""
+
 
 class Damaged(InputError):
     """Stored bytes fail their checksum, or are not what they should be."""
+
+
+class Stale(Damaged):
+    """Another version of the engine wrote it."""
+
+
+@functools.cache
+def engine_stamp() -> str:
+    """A hash of the source code that turns a journal into an engine."""
+    package, digest = Path(__file__).parent.parent, hashlib.sha256()
+    for pattern in STAMPED:
+        for file in sorted(package.glob(pattern)):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def is_current(file: Path) -> bool:
+    """Whether a packed file is there, and bears this engine's stamp."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return f"{engine_stamp()}.npy" in archive.namelist()
+    except (FileNotFoundError, zipfile.BadZipFile, UnicodeError, NotImplementedError):
+        return False
 
 
 def pack(state: object, file: IO[bytes]) -> None:
@@ -28,20 +74,22 @@ def pack(state: object, file: IO[bytes]) -> None:
         return name
 
     text = msgspec.json.encode(state, enc_hook=set_aside)
-    np.savez(file, allow_pickle=False, json=np.frombuffer(text, np.uint8), **arrays)
+    arrays[engine_stamp()] = np.frombuffer(text, np.uint8)
+    np.savez(file, allow_pickle=False, **arrays)
 
 
 def unpack(file: IO[bytes], kind: type[T]) -> T:
     """Read what :func:`pack` wrote, checking it against the field types of ``kind``."""
+    name = getattr(file, "name", "the model")
     try:
         with np.load(file, allow_pickle=False) as stored:
-            return msgspec.json.decode(
-                stored["json"].tobytes(), type=kind, dec_hook=lambda _, name: stored[name]
-            )
-    except MemoryError:
+            if engine_stamp() not in stored:
+                raise Stale(f"{name} was made by another version of oncodrift")
+            text = stored[engine_stamp()].tobytes()
+            return msgspec.json.decode(text, type=kind, dec_hook=lambda _, array: stored[array])
+    except (MemoryError, Stale):
         raise
     except Exception as error:  # zipfile and numpy have a dozen ways to report a flipped bit.
-        name = getattr(file, "name", "the stored state")
         raise Damaged(f"{name} is damaged ({type(error).__name__})") from error
 
 

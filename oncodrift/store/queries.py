@@ -1,6 +1,7 @@
 """Reading the journal. Any number of readers may run beside the one writer."""
 
 import datetime
+import functools
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,22 +13,30 @@ import numpy as np
 
 from oncodrift.arrays import Values
 from oncodrift.engine.records import Status
+from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.store.entries import (
-    Arrived,
+    REVIEW_QUEUES,
     Counts,
     Entry,
-    Held,
     Logged,
+    Queue,
     Rejection,
+    ReviewReason,
     StoredEvent,
+    StoredProfile,
+    StoredSample,
     Version,
 )
-from oncodrift.store.folder import Folder
+from oncodrift.store.issued import SampleRow
+from oncodrift.store.layout import Layout
+from oncodrift.store.migration import CUT_TO_THE_MODEL, connect_upgraded
 from oncodrift.store.packing import Damaged
 
 T = TypeVar("T")
 
 LAST = 2**63 - 1
+KEPT_GENE_LISTS = 16
+
 Only = Literal["", "unlabelled", "disputed", "called", "ambiguous", "unclassified"]
 _ONLY = {"": "1", "unlabelled": "label IS NULL", "disputed": "label != top AND NOT reference"} | {
     status: f"status = '{status}' AND NOT reference" for status in get_args(Status)
@@ -36,19 +45,20 @@ _decode_entry = msgspec.json.Decoder(Entry).decode
 
 
 class Queries:
-    """Each query uses an index. Only a search that finds few samples has to pass over many."""
+    """A view of the journal. Only a search that finds few samples has to pass over many."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.sql = connection
+        self._sent_genes = functools.lru_cache(KEPT_GENE_LISTS)(self._read_sent_genes)
 
-    def sample(self, sample_id: str) -> Held | None:
-        found = self._bodies(Held, "samples WHERE sample_id = ?", sample_id)
+    def sample(self, sample_id: str) -> StoredSample | None:
+        found = self._samples_where("sample_id = ?", sample_id)
         return found[0] if found else None
 
     def samples(
         self, text: str = "", only: Only = "", before: int = LAST, limit: int = 50
-    ) -> list[Held]:
-        """The latest first. ``text`` is part of the id, or the whole of another column.
+    ) -> list[StoredSample]:
+        """A page of samples, the latest first. ``text`` is part of an id, or a whole other column.
 
         For the next page, ``before`` is the last one's ``profile.seq``.
         """
@@ -57,10 +67,32 @@ class Queries:
             whole = "? COLLATE NOCASE IN (source, run, patient_id, label, top)"
             tests.append(f"(instr(lower(sample_id), lower(?)) OR {whole})")
             given += text, text
-        where = f"samples WHERE {' AND '.join(tests)} ORDER BY seq DESC LIMIT ?"
-        return self._bodies(Held, where, *given, limit)
+        where = f"{' AND '.join(tests)} ORDER BY seq DESC LIMIT ?"
+        return self._samples_where(where, *given, limit)
 
-    def arrivals(self) -> Iterator[tuple[Held, Arrived]]:
+    def review(
+        self, reason: ReviewReason | Literal[""] = "", limit: int = 50, offset: int = 0
+    ) -> list[StoredSample]:
+        """The samples that need a person: by reason, then by how much a label would teach."""
+        found: list[StoredSample] = []
+        for each, count in self.review_counts().items():
+            if reason in ("", each):
+                queues = ", ".join(map(str, REVIEW_QUEUES[each]))
+                where = f"queue IN ({queues}) ORDER BY worth DESC, seq DESC LIMIT ? OFFSET ?"
+                found += self._samples_where(where, limit - len(found), offset)
+                offset = max(offset - count, 0)
+        return found
+
+    def review_counts(self) -> dict[ReviewReason, int]:
+        """How many samples need a person, for each reason. A sample has one reason."""
+        counts = self.queue_counts()
+        return {reason: sum(counts[q] for q in queues) for reason, queues in REVIEW_QUEUES.items()}
+
+    def queue_counts(self) -> dict[Queue, int]:
+        counts = dict(self.sql.execute("SELECT queue, samples FROM queue_counts"))
+        return {queue: counts.get(queue, 0) for queue in Queue}
+
+    def arrivals(self) -> Iterator[tuple[StoredSample, StoredProfile]]:
         """Every sample that has its profile, the latest first."""
         before = LAST
         while page := self.samples(before=before, limit=1000):
@@ -70,21 +102,33 @@ class Queries:
                     yield held, held.profile
 
     def at_positions(self, positions: Iterable[int]) -> Iterator[tuple[int, Logged]]:
-        """The entry of the sample at each position, the latest first. One pass over an index."""
-        step = "SELECT seq FROM samples WHERE seq < ? ORDER BY seq DESC LIMIT 1 OFFSET ?"
-        seq, passed = LAST, self.totals().samples + 1
-        for position in sorted({p for p in positions if 0 < p < passed}, reverse=True):
-            (seq,) = self.sql.execute(step, (seq, passed - position - 1)).fetchone()
-            passed = position
-            yield position, next(self._logged("seq = ?", seq))
+        """The entry of the sample at each position, the latest first. An erased one has none."""
+        where = "seq = (SELECT seq FROM samples WHERE position = ?)"
+        for position in sorted(set(positions), reverse=True):
+            for logged in self._logged(where, position):
+                yield position, logged
 
-    def values(self, seq: int) -> Values:
-        """A profile as it came, in the order of the state's genes."""
-        found = self.sql.execute("SELECT checksum, floats FROM profiles WHERE seq = ?", (seq,))
-        checksum, floats = found.fetchone() or (None, b"")
-        if zlib.crc32(floats) != checksum:
+    def last_position(self) -> int:
+        """The position of the latest sample that is held."""
+        return self._number("SELECT max(position) FROM samples")
+
+    def sent(self, seq: int) -> tuple[tuple[str, ...], Values]:
+        """A profile as it came: its gene ids and their values."""
+        query = "SELECT checksum, floats, genes FROM profiles WHERE seq = ?"
+        checksum, floats, genes = self.sql.execute(query, (seq,)).fetchone() or (None, b"", "")
+        if zlib.crc32(floats) != checksum or not genes:
             raise Damaged(f"the journal's entry {seq} is damaged: restore a backup")
-        return np.frombuffer(floats, "<f4")
+        return self._sent_genes(genes), np.frombuffer(floats, "<f4")
+
+    def is_cut(self, seq: int) -> bool:
+        """Whether a profile was stored in format 1, and so has only the genes of its model."""
+        query = "SELECT genes = ? FROM profiles WHERE seq = ?"
+        return bool(self._number(query, CUT_TO_THE_MODEL, seq))
+
+    def values(self, seq: int, index: GeneIndex | None = None) -> Values:
+        """A profile's values in the order of a model's genes, with NaN for those that it lacks."""
+        ids, values = self.sent(seq)
+        return values if index is None else index.arrange(ids, values)
 
     def history(self, sample_id: str) -> list[Logged]:
         return sorted(self._logged("sample_id = ?", sample_id), key=lambda logged: logged.seq)
@@ -114,6 +158,10 @@ class Queries:
 
     def event_counts(self) -> dict[str, int]:
         return dict(self.sql.execute("SELECT kind, count(*) FROM events GROUP BY kind"))
+
+    def calls_issued(self) -> dict[str, int]:
+        """How many calls have had each status, outside a reference. Erasure lowers none."""
+        return dict(self.sql.execute("SELECT status, count FROM calls_issued"))
 
     def rejections(self, limit: int = 100) -> list[Rejection]:
         return self._bodies(Rejection, "rejections ORDER BY id DESC LIMIT ?", limit)
@@ -154,10 +202,18 @@ class Queries:
 
     def identity(self) -> str:
         """Tells this state from any other, a restored copy of it included."""
-        return str(self.sql.execute("SELECT id FROM identity").fetchone()[0])
+        return str(self.sql.execute("SELECT id FROM identity ORDER BY rowid DESC").fetchone()[0])
 
-    def _number(self, query: str) -> int:
-        row = self.sql.execute(query).fetchone()
+    def _read_sent_genes(self, digest: str) -> tuple[str, ...]:
+        if not (found := self._bodies(tuple[str, ...], "sent_genes WHERE hash = ?", digest)):
+            raise Damaged("the journal has lost the gene ids of a profile: restore a backup")
+        return found[0]
+
+    def _samples_where(self, where: str, *given: Any) -> list[StoredSample]:
+        return [row.sample() for row in self._bodies(SampleRow, f"samples WHERE {where}", *given)]
+
+    def _number(self, query: str, *given: Any) -> int:
+        row = self.sql.execute(query, given).fetchone()
         return int(row[0] or 0) if row else 0
 
     def _bodies(self, kind: type[T], rest: str, *given: Any) -> list[T]:
@@ -172,7 +228,7 @@ class Queries:
 
 
 @contextmanager
-def explaining(folder: Folder) -> Iterator[None]:
+def explaining(folder: Layout) -> Iterator[None]:
     """Say what SQLite's failures mean to the owner of the folder."""
     try:
         yield
@@ -183,9 +239,8 @@ def explaining(folder: Folder) -> Iterator[None]:
 
 
 @contextmanager
-def reading(folder: Folder) -> Iterator[Queries]:
+def reading(folder: Layout) -> Iterator[Queries]:
     """A view of the journal as it was last committed, for one thread."""
-    address = f"{folder.journal.resolve().as_uri()}?mode=rw"
-    with explaining(folder), closing(sqlite3.connect(address, uri=True)) as connection:
+    with explaining(folder), closing(connect_upgraded(folder)) as connection:
         connection.executescript("PRAGMA query_only = ON; BEGIN")
         yield Queries(connection)

@@ -1,16 +1,28 @@
-"""The journal's tables. A ``body`` is the JSON of a struct from ``entries``."""
+"""The journal's tables. A ``body`` is the JSON of a struct from ``entries`` or ``issued``."""
 
-TABLES = """
+NEW_IN_FORMAT_2 = """
+CREATE TABLE samples (
+    sample_id TEXT PRIMARY KEY, seq INTEGER, position INTEGER, reference INTEGER, source TEXT,
+    run TEXT, patient_id TEXT, status TEXT, top TEXT, distance REAL, worth REAL, label TEXT,
+    queue INTEGER, body BLOB NOT NULL
+);
+CREATE TABLE sent_genes (hash TEXT UNIQUE, body BLOB NOT NULL);
+CREATE INDEX profiles_by_genes ON profiles (genes);
+CREATE TABLE calls_issued (status TEXT PRIMARY KEY, count INTEGER NOT NULL);
+CREATE TABLE queue_counts (queue INTEGER PRIMARY KEY, samples INTEGER NOT NULL);
+PRAGMA user_version = 2;
+"""
+
+TABLES = f"""
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY AUTOINCREMENT, received REAL NOT NULL, kind TEXT NOT NULL,
     sample_id TEXT, body BLOB NOT NULL
 );
 CREATE INDEX entries_by_sample ON entries (sample_id, kind);
-CREATE TABLE profiles (seq INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, floats BLOB NOT NULL);
-CREATE TABLE samples (
-    sample_id TEXT PRIMARY KEY, seq INTEGER, reference INTEGER, source TEXT, run TEXT,
-    patient_id TEXT, status TEXT, top TEXT, label TEXT, distance REAL, body BLOB NOT NULL
+CREATE TABLE profiles (
+    seq INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, floats BLOB NOT NULL, genes TEXT NOT NULL
 );
+{NEW_IN_FORMAT_2}
 CREATE TABLE events (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, body BLOB NOT NULL);
 CREATE TABLE rejections (id INTEGER PRIMARY KEY AUTOINCREMENT, sample_id TEXT, body BLOB NOT NULL);
 CREATE TABLE versions (version INTEGER PRIMARY KEY, body BLOB NOT NULL);
@@ -44,10 +56,14 @@ _COUNTED = {
 
 
 def _count(row: str, sign: str) -> str:
-    """Add a sample to, or take it from, the counts of the whole, its source and its run."""
+    """Add a sample to, or take it from, the counts of the whole, its source, run and queue."""
     amounts = ", ".join(f"{sign}({test.format(row=row)})" for test in _COUNTED.values())
     sums = ", ".join(f"{name} = {name} + excluded.{name}" for name in _COUNTED)
-    return "".join(
+    queued = (
+        f"INSERT INTO queue_counts SELECT {row}.queue, {sign}1 WHERE {row}.queue IS NOT NULL "
+        "ON CONFLICT DO UPDATE SET samples = samples + excluded.samples;"
+    )
+    return queued + "".join(
         f"INSERT INTO counts SELECT '{scope}', {source}, {run}, {amounts} "
         f"WHERE {run} IS NOT NULL AND {source} IS NOT NULL ON CONFLICT DO UPDATE SET {sums};"
         for scope, source, run in (
@@ -59,11 +75,15 @@ def _count(row: str, sign: str) -> str:
 
 
 FOR_QUERIES = f"""
-CREATE INDEX samples_by_seq ON samples (seq);
+CREATE INDEX samples_for_search ON samples (
+    seq, sample_id, source, run, patient_id, label, top, queue
+);
 CREATE INDEX samples_by_status ON samples (status, seq);
 CREATE INDEX samples_by_label ON samples (label, seq);
-CREATE INDEX events_by_kind ON events (kind);
-CREATE INDEX counts_by_scope ON counts (scope);
+CREATE INDEX samples_by_position ON samples (position);
+CREATE INDEX samples_by_queue ON samples (queue, worth, seq);
+CREATE INDEX IF NOT EXISTS events_by_kind ON events (kind);
+CREATE INDEX IF NOT EXISTS counts_by_scope ON counts (scope);
 CREATE TRIGGER count_new AFTER INSERT ON samples BEGIN {_count("new", "+")} END;
 CREATE TRIGGER count_changed AFTER UPDATE ON samples BEGIN
     {_count("old", "-")} {_count("new", "+")}

@@ -9,9 +9,17 @@ from oncodrift.engine.records import Call
 from oncodrift.store.entries import Effect
 
 COLUMNS = (
-    "sample_id", "source", "label", "top", "confidence", "status", "coverage", "risk",
-    "risk_group", "model_version",
-)  # fmt: skip
+    "sample_id",
+    "source",
+    "label",
+    "top",
+    "confidence",
+    "status",
+    "coverage",
+    "risk",
+    "risk_group",
+    "model_version",
+)
 
 
 class Answer(Call, frozen=True, kw_only=True):
@@ -24,15 +32,31 @@ class Answer(Call, frozen=True, kw_only=True):
     drivers: dict[str, float] | UnsetType = UNSET
 
 
-class Receipt(Struct, frozen=True):
-    """What a label or an outcome did when it first came."""
+class StandingOutcome(Struct, frozen=True):
+    """Follow-up in months, and whether it ended in the event."""
+
+    time: float
+    event: bool
+
+
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """What a label or an outcome did. A `doubtful` label counts for little until it is confirmed.
+
+    A `repeat` of a message that has since been replaced says what is `standing`, with a `note`.
+    """
 
     sample_id: str
     effect: Effect
     revision: int
+    doubtful: bool = False
+    repeat: bool = False
+    standing: str | StandingOutcome | UnsetType | None = UNSET
+    note: str | UnsetType = UNSET
 
 
 class Registered(Struct, frozen=True):
+    """The hash that later profiles name a gene list by."""
+
     gene_list: str
 
 

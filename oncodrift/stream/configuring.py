@@ -9,42 +9,56 @@ import msgspec
 from oncodrift.engine.settings import make_settings
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
+from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.store.entries import Configured, Started
 from oncodrift.stream.learner import Learner
 
 log = logging.getLogger(__name__)
 
-CHANGEABLE = ("classes", "level", "top_k")
+CHANGEABLE = ("absent", "classes", "level", "top_k")
 """The other settings have shaped what was learned."""
 
 
 def configure(
     learner: Learner, given: Mapping[str, Any], genes: Sequence[str] = (), *, frozen: bool = False
 ) -> None:
-    """Start a new state, or journal the changes to an old one. What is not given stays."""
+    """Start a new state, or journal the changes to an old one. What is not given stays.
+
+    ``genes`` fix the model's genes. With none, those widen as labelled profiles bring more.
+    """
     engine, new = learner.engine, not learner.journal.last_seq()
     stored = msgspec.to_builtins(engine.settings)
     risk = stored["risk"] | given.get("risk", {})
     settings = make_settings(given if new else {**stored, **given, "risk": risk})
     if not new:
         _check_changes(stored, msgspec.to_builtins(settings))
-    if genes and engine.genes and set(genes) != set(engine.genes):
-        raise InputError(
-            f"the state's {len(engine.genes):,} genes are fixed, and are not those of "
-            "--gene-list: leave it out, or use a new --state"
-        )
-    if new or (genes and not engine.genes):
-        learner.enter(Started(tuple(genes), settings))
-    if (settings, frozen) != (learner.engine.settings, learner.engine.frozen):
+    chosen = msgspec.to_builtins(settings)
+    if new:
+        learner.enter(Started(tuple(genes), chosen))
+    fixing = _genes_to_fix(learner, tuple(genes))
+    if fixing or (settings, frozen) != (learner.engine.settings, learner.engine.frozen):
         if learner.engine.frozen and not frozen:
             log.warning("the state was frozen, and learns again from now on")
-        learner.enter(Configured(settings, frozen))
+        learner.enter(Configured(chosen, frozen, fixing))
+
+
+def _genes_to_fix(learner: Learner, genes: tuple[str, ...]) -> tuple[str, ...]:
+    """The genes of --gene-list, unless they are fixed already. It may add genes, not drop any."""
+    if not genes:
+        return ()
+    if dropped := GeneIndex(genes).lacks(learner.engine.genes):
+        raise InputError(
+            f"--gene-list lacks {len(dropped):,} of the state's genes ({some(dropped)}), and a "
+            "model cannot drop genes: leave it out, or use a new --state"
+        )
+    unchanged = len(genes) == len(learner.engine.genes)
+    return () if unchanged and learner.playback.snapshot.genes_are_fixed else genes
 
 
 def _check_changes(stored: Mapping[str, Any], asked: Mapping[str, Any], within: str = "") -> None:
     for name, value in asked.items():
         option = f"{within}{name}".replace("_", "-")
-        if isinstance(value, dict):
+        if name == "risk":
             _check_changes(stored[name], value, f"{name} ")
         elif value != stored[name] and name in CHANGEABLE:
             log.warning("%s changes from %s to %s", option, _shown(stored[name]), _shown(value))

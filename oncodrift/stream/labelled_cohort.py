@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from oncodrift.arrays import Ints
 from oncodrift.errors import InputError
+from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.labels import unify_labels
 from oncodrift.store.folder import Folder
@@ -27,8 +28,9 @@ def labelled_cohort(path: Path, genes: tuple[str, ...]) -> tuple[Cohort, Ints]:
         if not found:
             raise InputError(f"{path} holds no labelled sample")
         values = np.empty((len(found), len(genes)), np.float32)
+        index = GeneIndex(genes)
         for row, (_, profile) in enumerate(found):
-            values[row] = journal.values(profile.seq)
+            values[row] = journal.values(profile.seq, index)
         more = next(labelled, None)
     samples = tuple(Sample(h.sample_id, label=h.label, **asdict(p.details)) for h, p in found)
     notes = (f"Only the latest {MOST_SAMPLES:,} labelled samples are used.",) if more else ()

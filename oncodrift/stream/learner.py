@@ -1,41 +1,53 @@
 """The one way into the engine: check a message, journal it, apply it, answer it."""
 
 import datetime
+import time
 from contextlib import AbstractContextManager
 
 import numpy as np
 from msgspec.structs import replace
 
-from oncodrift.arrays import Values
 from oncodrift.engine.fddes import Engine
 from oncodrift.errors import InputError
 from oncodrift.profiles.alignment import GeneIndex, resolve
+from oncodrift.profiles.labels import label_key
 from oncodrift.store.entries import (
-    Arrived,
     Called,
     Effect,
     Entry,
     FollowedUp,
-    Held,
     Labelled,
     Rejection,
-    Started,
+    Relearned,
+    StoredProfile,
+    StoredSample,
 )
 from oncodrift.store.journal import Journal
+from oncodrift.store.playback import Playback
+from oncodrift.stream import joining
 from oncodrift.stream.answers import Answer, Receipt, Registered, answer_with
-from oncodrift.stream.joining import Said, check_source, effect_of, repeated
-from oncodrift.stream.messages import MAX_NAME, Arrival, GeneList, LabelMessage, Message, hash_genes
-from oncodrift.stream.playback import Playback
+from oncodrift.stream.joining import Finding
+from oncodrift.stream.messages import (
+    MAX_NAME,
+    Arrival,
+    GeneList,
+    LabelMessage,
+    Message,
+    hash_genes,
+)
 from oncodrift.stream.refusals import Busy, Conflict
 
 MAX_WAITING = 100_000
 MAX_GENE_LISTS = 1000
+TRIAL_LABELS, TRIAL_GENES = 10, 20
+"""A model with fewer of either may stem from trying the service out, and turns no profile away."""
 
 
 class Learner:
-    """Its caller opens the transaction. A refusal comes before any change to the engine.
+    """An engine with its journal. The caller opens the transaction.
 
-    With ``posting``, each call, event and rejection also goes to the outbox, for Kafka.
+    A refusal comes before any change to the engine. With ``posting``, each call, event and
+    rejection also goes to the outbox, for Kafka.
     """
 
     def __init__(self, journal: Journal) -> None:
@@ -45,7 +57,8 @@ class Learner:
         self.max_waiting = MAX_WAITING
         self.changes = 0
         """How many entries have reached the engine, stored or not."""
-        self._index = GeneIndex(())
+        self.corrected_at = 0.0
+        """The monotonic time of the last label that replaced or confirmed another."""
 
     @property
     def engine(self) -> Engine:
@@ -55,47 +68,51 @@ class Learner:
         return self.journal.transaction()
 
     def save(self, *, fully: bool = False) -> None:
-        """A learner with no folder has nothing to save."""
+        """Store the model. A learner with no folder has nowhere to."""
 
     def take(self, message: Message) -> Answer | Receipt | Registered:
         if isinstance(message, Arrival):
             return self.call(message)
         if isinstance(message, GeneList):
             return self._register(message.genes)
-        return self._join(message)
+        sample_id, revision = message.sample_id, message.revision
+        source = (message.source or "").strip() or None
+        if isinstance(message, LabelMessage):
+            return self._join(Labelled(sample_id, message.label, revision, "waiting", None, source))
+        event = bool(message.event)
+        return self._join(FollowedUp(sample_id, message.time, event, revision, "waiting", source))
 
     def call(self, arrival: Arrival) -> Answer:
-        held, genes, values = self.check(arrival)
-        if held.profile is None:
-            if not self.engine.genes:
-                self.enter(Started(genes, self.engine.settings))
-            return self._call_new(arrival, held, values)
-        label = self.engine.check_label(arrival.label)
-        if label:
-            self._join(LabelMessage(held.sample_id, label))
-        return answer_with(held.profile.record.call, held.sample_id, arrival.details.source, label)
+        """Call a new profile, or give a repeated one its first call."""
+        sample = self.check(arrival)
+        if sample.profile is None:
+            return self._call_new(arrival, sample)
+        source = arrival.details.source
+        if label := self.engine.check_label(arrival.label):
+            self.take(LabelMessage(sample.sample_id, label))
+        return answer_with(sample.profile.record.call, sample.sample_id, source, label)
 
-    def check(self, arrival: Arrival) -> tuple[Held, tuple[str, ...], Values]:
-        """Refuse the profile, or give what is held of its sample, the genes, and its values."""
-        engine, details = self.engine, arrival.details
-        engine.check_source(details.source)
-        engine.check_label(arrival.label)
-        genes = engine.genes or self._first_genes(arrival)
-        if self._index.genes is not genes:
-            self._index = GeneIndex(genes)
-        values = self._index.align(arrival.ids, arrival.values, copy=False)
-        held = self.journal.sample(arrival.sample_id) or Held(arrival.sample_id)
-        if (known := held.profile) and not (
-            replace(known.details, units=details.units) == details
-            and np.array_equal(self.journal.values(known.seq), values, equal_nan=True)
-        ):
+    def check(self, arrival: Arrival) -> StoredSample:
+        """Refuse the profile, or give what is held of its sample."""
+        self.engine.check_source(arrival.details.source)
+        self.engine.check_label(arrival.label)
+        self._check_genes(arrival)
+        sample = self.journal.sample(arrival.sample_id) or StoredSample(arrival.sample_id)
+        if sample.profile and not self._is_repeat(arrival, sample.profile):
             raise Conflict(
-                f"the sample {held.sample_id!r} is already held, with other values, source or "
+                f"the sample {sample.sample_id!r} is already held, with other values, source or "
                 "details: give this one another id, or erase that one with 'forget'"
             )
-        return held, genes, values
+        return sample
+
+    def relearn(self) -> None:
+        """Refit the model, if labels have been corrected since it was."""
+        if self.engine.outdated:
+            with self.transaction():
+                self.enter(Relearned())
 
     def enter(self, entry: Entry) -> None:
+        """Journal and apply an entry that concerns no one sample."""
         self.journal.append(entry)
         self._apply(entry)
 
@@ -103,78 +120,124 @@ class Learner:
         self.journal.add_rejection(rejection)
         self._post("rejected", rejection.sample_id, rejection)
 
-    def _first_genes(self, arrival: Arrival) -> tuple[str, ...]:
-        if len(genes := resolve(arrival.ids)) < 2:
-            raise InputError("the first profile fixes the state's genes, and needs at least two")
-        if max(map(len, genes)) > MAX_NAME:
+    def _check_genes(self, arrival: Arrival) -> None:
+        engine, index, ids = self.engine, self.playback.index, arrival.ids
+        if len(arrival.values) != len(ids):
+            raise InputError(f"there are {len(arrival.values)} values for {len(ids)} gene ids")
+        trial = sum(engine.label_counts.values()) < TRIAL_LABELS or len(index) < TRIAL_GENES
+        if self.playback.snapshot.genes_are_fixed or not trial:
+            index.check_shared(ids)
+        if max(map(len, more := index.lacks(ids)), default=0) > MAX_NAME:
             raise InputError(f"a gene id is past the limit of {MAX_NAME} characters")
-        Engine.start(genes, self.engine.settings)  # It refuses a panel that has none of them.
-        return genes
+        if not engine.genes:
+            if len(more) < 2:
+                raise InputError("a state's first profile needs at least two genes")
+            Engine.start(more, engine.settings)  # It refuses a panel that has none of them.
 
-    def _call_new(self, arrival: Arrival, held: Held, values: Values) -> Answer:
-        entry = Called(held.sample_id, arrival.details)
-        seq = self.journal.append(entry)
-        self.journal.save_values(seq, values)
+    def _is_repeat(self, arrival: Arrival, stored: StoredProfile) -> bool:
+        """Whether a profile says what the stored one does, under whatever ids and in any order."""
+        if replace(stored.details, units=arrival.details.units) != arrival.details:
+            return False
+        (ids, values), given = self.journal.sent(stored.seq), arrival.values
+        if ids != arrival.ids:
+            whole = not self.journal.is_cut(stored.seq)
+            index = GeneIndex(resolve((*ids, *arrival.ids)) if whole else ids)
+            values, given = index.arrange(ids, values), index.arrange(arrival.ids, given)
+        return np.array_equal(values, given, equal_nan=True)
+
+    def _call_new(self, arrival: Arrival, waiting: StoredSample) -> Answer:
+        sample_id, details = arrival.sample_id, arrival.details
+        seq = self.journal.append(Called(sample_id, details))
+        self.journal.save_profile(seq, arrival.ids, arrival.values)
         self.changes += 1
-        record = self.playback.call(seq, entry)
+        record = self.playback.call(seq, details)
         self._report_events()
-        early_label, early_outcome = held.labelled, held.outcome
-        arrived = Arrived(seq, arrival.details, record, self.engine.in_reference)
-        held = Held(held.sample_id, arrived)
-        self.journal.save_sample(held)
-        if early_label:
-            self._join_early_label(held, early_label)
+        if not record.reference:
+            self.journal.count_call(record.call.status)
+        sample = StoredSample(sample_id, StoredProfile(seq, details, record))
+        self.journal.save_sample(sample)
+        early = self._early_findings(waiting, details.source)
+        if early_label := joining.prevailing([e for e in early if isinstance(e, Labelled)]):
+            self._join_early_label(sample, early_label)
         if label := self.engine.check_label(arrival.label):
             # A label that was sent by itself outranks the one on the profile.
-            effect: Effect = "superseded" if held.labelled else "recorded"
-            self._note(held, Labelled(held.sample_id, label, 0, effect))
-        if early_outcome:
-            self._note(held, replace(early_outcome, effect="joined"))
-        answer = answer_with(record.call, held.sample_id, arrival.details.source, label)
-        self._post("calls", held.sample_id, answer)
+            effect: Effect = "superseded" if sample.labelled else "recorded"
+            self._record(sample, Labelled(sample_id, label, 0, effect, None))
+        if outcome := joining.prevailing([e for e in early if isinstance(e, FollowedUp)]):
+            self._record(sample, replace(outcome, effect="joined", source=None))
+        answer = answer_with(record.call, sample_id, details.source, label)
+        self._post("calls", sample_id, answer)
         return answer
 
-    def _join_early_label(self, held: Held, early: Labelled) -> None:
-        """The classes may have changed while it waited."""
+    def _early_findings(self, waiting: StoredSample, source: str) -> list[Labelled | FollowedUp]:
+        """The messages that waited for a profile. Those from another source are refused now."""
+        if not (waiting.labelled or waiting.outcome):
+            return []
+        found = []
+        for logged in self.journal.history(waiting.sample_id):
+            if isinstance(entry := logged.entry, Labelled | FollowedUp):
+                try:
+                    joining.check_source(entry, source)
+                except Conflict as error:
+                    self.journal.drop_entry(logged.seq)
+                    kind = "label" if isinstance(entry, Labelled) else "outcome"
+                    self.reject(rejection_of(error, f"waiting {kind}", entry.sample_id))
+                else:
+                    found.append(entry)
+        return found
+
+    def _join_early_label(self, sample: StoredSample, early: Labelled) -> None:
         try:
             label = self.engine.check_label(early.label)
-        except InputError as error:
-            self.reject(rejection_of(error, "waiting label", held.sample_id))
+        except InputError as error:  # The classes changed while it waited.
+            self.reject(rejection_of(error, "waiting label", sample.sample_id))
         else:
-            self._note(held, Labelled(held.sample_id, label, early.revision, "joined"))
+            self._record(sample, Labelled(sample.sample_id, label, early.revision, "joined", None))
 
-    def _join(self, message: Said) -> Receipt:
-        sample_id, revision = message.sample_id, message.revision
-        held = self.journal.sample(sample_id)
-        check_source(message, held)
-        told = held and (held.labelled or held.outcome)
-        if told and (effect := repeated(message, self.journal.history(sample_id))):
-            return Receipt(sample_id, effect, revision)
-        label = None
-        if isinstance(message, LabelMessage):
-            label = self.engine.check_label(message.label)
-        if held is None and self.journal.totals().waiting >= self.max_waiting:
+    def _join(self, finding: Finding) -> Receipt:
+        known = self.journal.sample(finding.sample_id)
+        sample = known or StoredSample(finding.sample_id)
+        if sample.profile:
+            joining.check_source(finding, sample.profile.details.source)
+            finding = replace(finding, source=None)
+        if isinstance(finding, Labelled):
+            standing = sample.labelled
+            if label_key(finding.label, self.engine.settings.classes) is None:
+                finding = replace(finding, label=None)
+        else:
+            standing = sample.outcome
+        if sample.labelled or sample.outcome:
+            before = joining.earlier(finding, self.journal.history(sample.sample_id))
+            if sample.profile is None:
+                standing = joining.prevailing(before)
+            if answer := joining.answer_to_repeat(finding, before, standing):
+                return answer
+        if isinstance(finding, Labelled):
+            label = self.engine.check_label(finding.label)
+            finding = replace(finding, label=label, previous=standing.label if standing else None)
+        if known is None and self.journal.totals().waiting >= self.max_waiting:
             raise Busy(
                 f"the limit of {self.max_waiting:,} samples that wait for their profiles is "
                 "reached: send the profiles first"
             )
-        held = held or Held(sample_id)
-        effect = effect_of(message, held)
-        if isinstance(message, LabelMessage):
-            self._note(held, Labelled(sample_id, label, revision, effect, held.label))
-        else:
-            time, event = message.time, bool(message.event)
-            self._note(held, FollowedUp(sample_id, time, event, revision, effect))
-        return Receipt(sample_id, effect, revision)
+        effect = joining.effect_of(finding, standing, sample)
+        return joining.receipt_for(self._record(sample, replace(finding, effect=effect)))
 
-    def _note(self, held: Held, entry: Labelled | FollowedUp) -> None:
-        if entry.effect != "superseded":
-            if isinstance(entry, Labelled):
-                held.labelled = entry
+    def _record(self, sample: StoredSample, finding: Finding) -> Finding:
+        """Apply a finding, and journal it with the engine's verdict."""
+        doubtful = self._apply(finding)
+        if isinstance(finding, Labelled):
+            finding = replace(finding, doubtful=doubtful)
+            if finding.previous:
+                self.corrected_at = time.monotonic()
+        self.journal.append(finding)
+        if finding.effect != "superseded":
+            if isinstance(finding, Labelled):
+                sample.labelled = finding
             else:
-                held.outcome = entry
-            self.journal.save_sample(held)
-        self.enter(entry)
+                sample.outcome = finding
+            self.journal.save_sample(sample)
+        return finding
 
     def _register(self, genes: tuple[str, ...]) -> Registered:
         if self.journal.gene_list(digest := hash_genes(genes)) is None:
@@ -183,10 +246,11 @@ class Learner:
             self.journal.add_gene_list(digest, genes)
         return Registered(digest)
 
-    def _apply(self, entry: Entry) -> None:
+    def _apply(self, entry: Entry) -> bool:
         self.changes += 1
-        self.playback.apply(entry)
+        doubtful = self.playback.apply(entry)
         self._report_events()
+        return doubtful
 
     def _report_events(self) -> None:
         for event in self.engine.take_events():

@@ -22,12 +22,14 @@ T = TypeVar("T")
 MAX_QUEUED = 5000
 COMMIT_WITHIN = 0.1
 RETRY_AFTER = 1.0
+IDLE_AFTER = 0.5
+"""Seconds without a job, after which the state's upkeep is seen to anyway."""
 STORAGE_FAILURES = (sqlite3.Error, OSError, MemoryError)
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """One that runs ``alone`` opens its own transactions."""
+    """Work for the learner's thread. One that runs ``alone`` opens its own transactions."""
 
     work: Callable[[State], Any]
     alone: bool = False
@@ -54,8 +56,9 @@ def attempt(state: State, work: Callable[[State], T]) -> T | InputError | Fault:
 
 
 class LearnerLoop:
-    """``committed`` is called on its thread whenever the engine and the journal agree anew.
+    """A queue of jobs, and the thread that runs them on a state.
 
+    ``committed`` is called on that thread whenever the engine and the journal agree anew.
     ``problem`` says why nothing can be stored, for as long as that lasts. Only jobs may use
     the ``state``'s journal and engine.
     """
@@ -64,7 +67,7 @@ class LearnerLoop:
         self.problem: str | None = None
         self.state, self._committed = state, committed
         self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
-        self._held: list[Job | None] = []
+        self._put_back: list[Job | None] = []
         self._admission, self._open, self._retry_at = threading.Lock(), True, 0.0
         self._thread = threading.Thread(target=self._run, name="learner", daemon=True)
         committed(state)
@@ -98,7 +101,7 @@ class LearnerLoop:
     def _run(self) -> None:
         while True:
             try:
-                job = self._next(RETRY_AFTER)
+                job = self._next(IDLE_AFTER)
             except queue.Empty:
                 job = Job(lambda _: None, alone=True)
             if job is None:
@@ -107,7 +110,7 @@ class LearnerLoop:
 
     def _next(self, timeout: float) -> Job | None:
         while True:
-            job = self._held.pop() if self._held else self._jobs.get(timeout > 0, timeout)
+            job = self._put_back.pop() if self._put_back else self._jobs.get(timeout > 0, timeout)
             if job is None or job.future.running() or job.future.set_running_or_notify_cancel():
                 return job
 
@@ -118,20 +121,23 @@ class LearnerLoop:
             results = [self._run_alone(first)] if first.alone else self._run_together(jobs)
             if self.state.lost:
                 self.state.recover()
+            self.state.tend()
             self._committed(self.state)
         except Exception as error:  # noqa: BLE001  # The thread outlives whatever goes wrong.
             self._fail(error)
             results = results or [Unavailable(self.problem) for _ in jobs]
         for job, result in zip(jobs, results, strict=True):
-            failed = isinstance(result, Exception)
-            job.future.set_exception(result) if failed else job.future.set_result(result)
+            if isinstance(result, Exception):
+                job.future.set_exception(result)
+            else:
+                job.future.set_result(result)
         if not self.problem:
             self._save()
 
     def _run_alone(self, job: Job) -> Any:
         try:
             return job.work(self.state)
-        except InputError as refusal:
+        except (InputError, Unavailable) as refusal:
             return refusal
 
     def _run_together(self, jobs: list[Job]) -> list[Any]:
@@ -149,7 +155,7 @@ class LearnerLoop:
         except queue.Empty:
             return None
         if job is None or job.alone:
-            self._held.append(job)
+            self._put_back.append(job)
             return None
         return job
 

@@ -112,14 +112,16 @@ Message = Arrival | LabelMessage | OutcomeMessage | GeneList
 def arrival_at(cohort: Cohort, row: int, *, labelled: bool = True) -> Arrival:
     sample = cohort.samples[row]
     details = Details(
-        source=sample.source, patient_id=sample.patient_id, run=sample.run, date=sample.date,
-        covariates=dict(sample.covariates), units=sample.units,
-    )  # fmt: skip
+        source=sample.source,
+        patient_id=sample.patient_id,
+        run=sample.run,
+        date=sample.date,
+        covariates=dict(sample.covariates),
+        units=sample.units,
+    )
     label = sample.label if labelled else None
     return Arrival(sample.sample_id, details, cohort.genes, cohort.values[row], label)
 
 
 def profile_of(details: Details, values: Values) -> Profile:
-    return Profile(
-        values, details.source, details.patient_id, details.covariates, details.units, details.date
-    )
+    return details.profile(values)

@@ -13,7 +13,7 @@ class Conflict(InputError):
 
 
 class TooLarge(InputError):
-    pass
+    """It is past a limit of size."""
 
 
 class Busy(InputError):
@@ -29,9 +29,15 @@ class Fault(RuntimeError):
 
 
 STATUSES: dict[type[Exception], int] = {
-    Unknown: 404, Conflict: 409, TooLarge: 413, Busy: 429, Damaged: 503, InputError: 422,
-    OSError: 503, Fault: 500,
-}  # fmt: skip
+    Unknown: 404,
+    Conflict: 409,
+    TooLarge: 413,
+    Busy: 429,
+    Damaged: 503,
+    InputError: 422,
+    OSError: 503,
+    Fault: 500,
+}
 
 
 def status_of(error: Exception) -> int:

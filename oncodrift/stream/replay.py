@@ -9,12 +9,13 @@ import numpy as np
 from oncodrift.engine.fddes import MAX_CLASSES, MAX_SOURCES, Engine
 from oncodrift.engine.knowledge import covariates_among
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.store.entries import Reference
+from oncodrift.store.playback import Progress
 from oncodrift.stream.answers import Answer
 from oncodrift.stream.learner import Learner
 from oncodrift.stream.messages import Arrival, LabelMessage, OutcomeMessage, arrival_at
-from oncodrift.stream.playback import Progress
 from oncodrift.survival.followup import reveal_outcomes, usable_time
 
 COMMIT_EVERY = 100
@@ -68,23 +69,38 @@ def _late_messages(
 
 def check_rows(learner: Learner, rows: Sequence[Row]) -> int:
     """Refuse a cohort before any of it is learned. Say how many of its samples are held."""
-    held, cohorts = 0, set()
+    held, cohorts = 0, dict[Cohort, None]()
     for cohort, row in rows:
         sample = cohort.samples[row]
         known = learner.journal.sample(sample.sample_id)
         held += bool(known and known.profile)
         if known or cohort not in cohorts:
-            cohorts.add(cohort)
+            cohorts[cohort] = None
             learner.check(arrival_at(cohort, row))
     samples = [cohort.samples[row] for cohort, row in rows]
+    _check_genes(list(cohorts))
     _check_limits(learner.engine, samples)
-    _check_covariates(learner.engine, samples)
+    _check_covariates(learner, samples)
     return held
 
 
-def _check_covariates(engine: Engine, samples: Sequence[Sample]) -> None:
-    wanted = engine.settings.covariates
-    found = covariates_among([*samples, *engine.learning.memory.rows], wanted)
+def _check_genes(cohorts: Sequence[Cohort]) -> None:
+    before: set[str] = set()
+    for cohort in cohorts:
+        genes = {gene.upper() for gene in cohort.genes}
+        if before and before.isdisjoint(genes):
+            raise InputError(
+                f"{cohort.name} ({some(cohort.genes)}) shares no gene with the cohorts before it "
+                f"({some(cohorts[0].genes)}); probes and transcripts need --gene-map"
+            )
+        before |= genes
+
+
+def _check_covariates(learner: Learner, samples: Sequence[Sample]) -> None:
+    if not (wanted := learner.engine.settings.covariates):
+        return
+    latest = islice(learner.journal.arrivals(), learner.engine.settings.capacity)
+    found = covariates_among([*samples, *(stored.details for _, stored in latest)], wanted)
     if missing := [name for name in wanted if name not in found]:
         raise InputError(
             f"no sample has the covariate {missing[0]!r}: is it a column of the sheet?"
@@ -119,14 +135,13 @@ def replay(
                     if progress:
                         progress(len(answers), len(rows))
         learner.save()
+    learner.relearn()
     return answers
 
 
-def learn_reference(
-    learner: Learner, cohorts: Sequence[Cohort], progress: Progress | None = None
-) -> None:
-    """Learn labelled cohorts whole, in a seeded order. The caller makes it one transaction."""
-    rows = in_order(cohorts, learner.engine.settings.seed)
+def check_reference(learner: Learner, cohorts: Sequence[Cohort]) -> bool:
+    """Refuse cohorts that cannot be a reference. Say whether all their samples are held already."""
+    rows = in_order(cohorts)
     labels = {learner.engine.check_label(cohort.samples[row].label) for cohort, row in rows}
     if len(labels.union(learner.engine.classes) - {None}) < 2:
         raise InputError(
@@ -134,10 +149,19 @@ def learn_reference(
             "with --samples, or name its column of subtypes with --label-column"
         )
     totals, complete = learner.journal.totals(), check_rows(learner, rows) == len(rows)
-    if totals.samples > totals.reference:
-        if complete:
-            return
+    if totals.samples > totals.reference and not complete:
         raise InputError("this state has made calls, so it takes no reference: use a new --state")
+    return complete
+
+
+def learn_reference(
+    learner: Learner, cohorts: Sequence[Cohort], progress: Progress | None = None
+) -> None:
+    """Learn labelled cohorts whole, in a seeded order. The caller makes it one transaction."""
+    complete, totals = check_reference(learner, cohorts), learner.journal.totals()
+    if totals.samples > totals.reference:
+        return
+    rows = in_order(cohorts, learner.engine.settings.seed)
     if not complete:
         learner.enter(Reference(begins=True))
     changes, done = learner.changes, 0

@@ -1,7 +1,7 @@
-"""A learner that lasts: it recovers from its folder, and keeps snapshots and models there."""
+"""A learner that lasts: it recovers from its folder, rolls back, and erases samples."""
 
-import datetime
 import logging
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -10,34 +10,40 @@ from pathlib import Path
 
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.model import Model
-from oncodrift.store.entries import Forgot, Pinned, Version
+from oncodrift.store.cache import Cache, writing
+from oncodrift.store.entries import Forgot, Pinned, StoredSample
 from oncodrift.store.folder import Folder
 from oncodrift.store.journal import Journal, TransientJournal
-from oncodrift.store.lock import holding
 from oncodrift.store.packing import Damaged
-from oncodrift.store.queries import explaining, reading
-from oncodrift.store.versions import retained
+from oncodrift.store.playback import Progress
+from oncodrift.store.rebuilding import Rebuild
 from oncodrift.stream.learner import Learner
-from oncodrift.stream.playback import Playback, Progress, pins
-from oncodrift.stream.refusals import Unknown
+from oncodrift.stream.refusals import Unavailable, Unknown
 
 log = logging.getLogger(__name__)
 
-SNAPSHOT_AFTER = 4.0
-"""Seconds of learning, and so about the most that a restart has to do again."""
-SNAPSHOT_SHARE = 0.2
+RELEARN_AFTER, RELEARN_WITHIN = 1.0, 15.0
+"""Seconds from the last correction to the refit, and from the first, should more keep coming."""
+READERS_WITHIN = 2.0
+"""Seconds that an erasure waits for readers, such as a backup, to let go of the journal's log."""
 
 
 class State(Learner):
-    """``lost`` is set while the engine holds something that the journal does not."""
+    """A learner with a folder. ``lost`` is set while the engine is at odds with the journal."""
 
     def __init__(self, folder: Folder, journal: Journal, progress: Progress | None = None) -> None:
         super().__init__(journal)
         self.folder, self.progress = folder, progress
         self.lost = True
-        self._saved: tuple[Model, Model] | None = None
-        self._snapshot_seq = 0
-        self._unsaved_work = self._snapshot_cost = 0.0
+        self._cache = Cache(folder, journal)
+        self._rebuild: Rebuild | None = None
+        self._outdated_at: float | None = None
+        self._log_is_clear = False
+
+    @property
+    def rebuilding(self) -> bool:
+        """Whether calls still come from a model that has learned from an erased sample."""
+        return self._rebuild is not None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -51,30 +57,44 @@ class State(Learner):
             self.lost |= self.changes != changes
             raise
         if self.changes != changes and not self.journal.sql.in_transaction:
-            self._unsaved_work += time.perf_counter() - started
+            self._cache.unsaved_work += time.perf_counter() - started
 
     def recover(self) -> None:
-        """The latest sound snapshot, and then the journal's entries since."""
-        self._snapshot_seq, engine = _latest_snapshot(self.folder, self.journal)
-        self.playback, started = Playback(self.journal, engine), time.perf_counter()
-        with self.journal.transaction():
-            self.playback.catch_up(self._snapshot_seq, self.progress)
-        self._unsaved_work, self.lost = time.perf_counter() - started, False
+        """Make the engine what the journal says that it is."""
+        self.stop_rebuild()
+        self.playback, self.lost = self._cache.recover(self.progress), False
+
+    def settle(self) -> None:
+        """Recover, and finish whatever an erasure or a correction has left to do."""
+        if self.lost:
+            self.recover()
+        self._finish_rebuild()
+        self.relearn()
+        self.save(fully=not self.folder.snapshots.numbers())
+
+    def tend(self) -> None:
+        """Between transactions: take over a rebuilt engine, and refit once corrections pause."""
+        if self._rebuild and self._rebuild.wait(0):
+            self._finish_rebuild()
+        now = time.monotonic()
+        if not self.engine.outdated:
+            self._outdated_at = None
+        elif self._outdated_at is None:
+            self._outdated_at = now
+        elif now >= min(self.corrected_at + RELEARN_AFTER, self._outdated_at + RELEARN_WITHIN):
+            self.relearn()
+            self._outdated_at = None
 
     def save(self, *, fully: bool = False) -> None:
         """Between transactions: store a new model, and a snapshot when one is due."""
-        if self.lost or not (seq := self.journal.last_seq()):
-            return
-        self._save_models(seq)
-        due = self._unsaved_work > max(SNAPSHOT_AFTER, self._snapshot_cost / SNAPSHOT_SHARE)
-        if seq != self._snapshot_seq and (fully or due):
-            started, self._unsaved_work = time.perf_counter(), 0.0
-            self.folder.snapshots.save(seq, self.engine)
-            self.folder.snapshots.keep_only({self._snapshot_seq, seq})
-            self._snapshot_seq, self._snapshot_cost = seq, time.perf_counter() - started
+        if not self._log_is_clear:
+            self._log_is_clear = self.journal.clear_log()
+        if not (self.lost or self.rebuilding):
+            self._cache.save(self.playback.snapshot, fully=fully)
 
     def pin(self, version: int | None) -> None:
         """Make the calls with a retained model, or with None, the latest again."""
+        self._finish_rebuild()
         self.save()
         entry = Pinned(None)
         if version is not None:
@@ -82,95 +102,111 @@ class State(Learner):
             if version not in kept:
                 listed = ", ".join(map(str, kept))
                 raise Unknown(f"model version {version} is not retained; these are: {listed}")
-            entry = Pinned(version, kept[version])
-            self.playback.pinnable = {entry.at: self.folder.models.load(version, Model)}
+            entry, model = Pinned(version, kept[version]), self._retained_model(version)
+            self.playback.pinnable = {entry.at: model}
         with self.transaction():
             self.enter(entry)
         self.save(fully=True)
 
-    def forget(self, *sample_ids: str) -> None:
-        """Erase samples, and learn everything else again if any of them had been called."""
-        called = False
+    def forget(self, *sample_ids: str, patience: float | None = None) -> None:
+        """Erase samples, and learn everything else again if any of them had been called.
+
+        With ``patience``, it waits that many seconds for the new model at most. The rebuild then
+        goes on beside the stream, and ``tend`` takes it over.
+        """
+        samples = [self._held(sample_id) for sample_id in dict.fromkeys(sample_ids)]
+        self._check_room_to_erase()
+        called = any(sample.profile for sample in samples)
         with self.transaction():
-            for sample_id in dict.fromkeys(sample_ids):
-                if (held := self.journal.sample(sample_id)) is None:
-                    raise Unknown(f"the state holds no sample {sample_id!r}")
-                self.journal.erase(held)
-                called |= held.profile is not None
+            self.journal.erase(samples)
             if called:
-                self.journal.append(Forgot(self.engine.latest.version))
+                self._append_forgot()
                 self.journal.set_versions([])
-        self.lost |= called
-        self.settle() if called else self.journal.scrub(self.folder.path)
+        if called:
+            self.stop_rebuild()
+            self.lost = True
+            self._cache.clear()
+        self._log_is_clear = False
+        try:
+            self._log_is_clear = self.journal.clear_log(READERS_WITHIN)
+            if called and patience is not None:
+                self._rebuild, self.lost = Rebuild(self.folder), False
+            if patience is None or (self._rebuild and self._rebuild.wait(patience)):
+                self.settle()
+        except (OSError, sqlite3.OperationalError) as error:
+            log.warning("the samples are erased, but the new model cannot be saved: %s", error)
+        if not self._log_is_clear:
+            log.warning("the journal's log keeps a copy of what was erased until it can be cleared")
 
-    def settle(self) -> None:
-        """Recover, and finish an erasure if one was begun. Its snapshot marks it as done."""
-        erasing = self.journal.last_erasure() > max(self.folder.snapshots.numbers(), default=0)
-        if erasing:
-            self.journal.scrub(self.folder.path)
-        if self.lost:
-            self.recover()
-        self.save(fully=erasing)
+    def stop_rebuild(self) -> None:
+        """Give up a rebuild. The next recovery does it."""
+        if self._rebuild:
+            self._rebuild.cancel()
+            self._rebuild, self.lost = None, True
 
-    def _save_models(self, seq: int) -> None:
-        engine = self.engine
-        if self._saved == (engine.latest, engine.model):
+    def _held(self, sample_id: str) -> StoredSample:
+        if (sample := self.journal.sample(sample_id)) is None:
+            raise Unknown(f"the state holds no sample {sample_id!r}")
+        return sample
+
+    def _check_room_to_erase(self) -> None:
+        needed, free = self.journal.room_to_erase(), shutil.disk_usage(self.folder.path).free
+        if free < needed:
+            raise Unavailable(
+                f"nothing was erased: it needs {needed / 1e6:,.0f} MB of free space beside the "
+                f"journal, and there are {free / 1e6:,.0f} MB"
+            )
+
+    def _append_forgot(self) -> None:
+        self.journal.append(Forgot(self.engine.latest.version, self.playback.snapshot.position))
+
+    def _finish_rebuild(self) -> None:
+        """Wait for the rebuild, play the last entries, and let its engine replace the old one."""
+        if (rebuild := self._rebuild) is None:
             return
-        versions = {v.version: v for v in self.journal.versions()}
-        for model in {engine.latest, engine.model} - set(self._saved or ()):
-            at = pins(self.journal)[-1][1] if model is engine.pinned else seq
-            self.folder.models.save(model.version, model)
-            if model.genes and model.version not in versions:
-                versions[model.version] = self._describe(model, at)
-        kept = retained(versions) | {engine.latest.version, engine.model.version}
-        with self.journal.transaction():
-            self.journal.set_versions(v for v in versions.values() if v.version in kept)
-        self.folder.serve(engine.model.version)
-        self.folder.models.keep_only(kept)
-        self._saved = engine.latest, engine.model
+        # The old engine may have given out more versions meanwhile.
+        forgot = self.journal.changes("forget")[-1].entry
+        if isinstance(forgot, Forgot) and forgot.version != self.engine.latest.version:
+            with self.journal.transaction():
+                self._append_forgot()
+        self._rebuild, self.lost = None, True
+        self.playback, self.lost = rebuild.finish(self.journal), False
+        self._cache.unsaved_work = float("inf")
 
-    def _describe(self, model: Model, seq: int) -> Version:
-        totals, now = self.journal.totals(), datetime.datetime.now(datetime.UTC)
-        return Version(model.version, seq, now, totals.samples, totals.labelled, model.classes)
-
-
-def _latest_snapshot(folder: Folder, journal: Journal) -> tuple[int, Engine | None]:
-    """One from before an erasure holds the erased sample. It will not do, and neither will one
-    from between a model and the rollback to it.
-    """
-    numbers, erased, rollbacks = folder.snapshots.numbers(), journal.last_erasure(), pins(journal)
-    if numbers and numbers[-1] > journal.last_seq():
-        raise Damaged(f"{folder.journal} is older than the snapshots beside it: restore a backup")
-    for seq in reversed(numbers):
-        if seq < erased:
-            folder.snapshots.file(seq).unlink()
-        elif not any(at < seq < entered for entered, at in rollbacks):
-            try:
-                return seq, folder.snapshots.load(seq, Engine)
-            except Damaged as error:
-                log.warning("%s; rebuilding it from the journal", error)
-    return 0, None
+    def _retained_model(self, version: int) -> Model:
+        try:
+            return self.folder.models.load(version, Model)
+        except (Damaged, FileNotFoundError):
+            self.folder.models.file(version).unlink(missing_ok=True)
+            self.recover()
+            return self.folder.models.load(version, Model)
 
 
 @contextmanager
 def open_state(path: Path, progress: Progress | None = None) -> Iterator[State]:
     """Hold a state, new or old, for writing. A clean close leaves a snapshot."""
     folder = Folder(path)
-    with holding(folder), explaining(folder), closing(Journal(folder.journal)) as journal:
+    with writing(folder) as journal:
         state = State(folder, journal, progress)
+        state.recover()
         try:
             state.settle()
         except (OSError, sqlite3.OperationalError) as error:
-            if state.lost:
-                raise
             log.warning("the model and snapshot cannot be saved: %s", error)
-        yield state
-        state.save(fully=True)
+            if state.lost:
+                state.recover()
+        try:
+            yield state
+            if not (state.lost or state.rebuilding):
+                state.relearn()
+                state.save(fully=True)
+        finally:
+            state.stop_rebuild()
 
 
 @contextmanager
 def open_learner(path: Path | None, progress: Progress | None = None) -> Iterator[Learner]:
-    """With no folder, nothing is written anywhere."""
+    """A state, or with no path a learner that writes nothing anywhere."""
     if path is None:
         with closing(TransientJournal()) as journal:
             yield Learner(journal)
@@ -180,11 +216,5 @@ def open_learner(path: Path | None, progress: Progress | None = None) -> Iterato
 
 
 def read_engine(path: Path) -> Engine:
-    """A copy of the engine to look at, as of the last snapshot. A service may hold the folder."""
-    folder = Folder.existing(path)
-    with reading(folder) as journal:
-        erased = journal.last_erasure()
-    numbers = [seq for seq in folder.snapshots.numbers() if seq >= erased]
-    if not numbers:
-        raise Unknown(f"{path} has no snapshot yet")
-    return folder.snapshots.load(numbers[-1], Engine)
+    """A copy of a state's engine to look at. A service may hold the folder."""
+    return Folder(path).engine()

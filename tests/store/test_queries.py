@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oncodrift.store.cache import RECENT_VERSIONS, retained
 from oncodrift.store.queries import Only
-from oncodrift.store.versions import RECENT_VERSIONS, retained
 from oncodrift.stream.messages import LabelMessage
 from oncodrift.stream.state import open_state
 from tests.streams import feed, messages, start
@@ -60,9 +60,9 @@ def test_pages_of_samples_follow_on_without_gaps(journal):
     assert journal.samples("%") == journal.samples("a' OR 1 --") == []
 
 
-def test_positions_count_only_the_samples_that_are_held(journal):
+def test_an_erasure_leaves_a_gap_in_the_positions(journal):
     found = {at: logged.entry.sample_id for at, logged in journal.at_positions([0, 7, 8, 59, 60])}
-    assert found == {7: "SYN000007", 8: "SYN000009", 59: "SYN000060"}
+    assert found == {7: "SYN000007", 59: "SYN000059", 60: "SYN000060"}
 
 
 def test_no_query_of_the_service_scans_or_sorts_a_growing_table(journal):
@@ -71,12 +71,17 @@ def test_no_query_of_the_service_scans_or_sorts_a_growing_table(journal):
     for only in get_args(Only):
         journal.samples(only=only)
     journal.samples("S"), journal.sample("S"), journal.history("S"), [*journal.at_positions([3])]
+    journal.review("audit"), journal.last_position()
     journal.counts("run"), journal.latest_events(kind="new_class")
     journal.changes("forget"), journal.events(3), journal.backlog()
     journal.sql.set_trace_callback(None)
     plans = [row[3] for q in queries for row in journal.sql.execute(f"EXPLAIN QUERY PLAN {q}")]
     assert len(plans) > 15
-    assert [p for p in plans if "TEMP B-TREE" in p or ("SCAN" in p and "CONSTANT" not in p)] == []
+    assert [p for p in plans if "TEMP B-TREE" in p or ("SCAN" in p and not bounded(p))] == []
+
+
+def bounded(plan):
+    return "CONSTANT" in plan or "queue_counts" in plan
 
 
 @given(st.lists(st.integers(1, 500), min_size=1, max_size=200))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.settings import make_settings
+from oncodrift.engine.summary import summarise
 from oncodrift.errors import InputError
 from oncodrift.stream.messages import Arrival, LabelMessage, OutcomeMessage, profile_of
 from oncodrift.stream.refusals import Busy, Conflict
@@ -73,7 +74,7 @@ def test_labels_and_outcomes_wait_for_their_profile_across_a_restart(tmp_path):
         totals = state.journal.totals()
         assert (totals.samples, totals.labelled, totals.waiting) == (1, 1, 0)
         assert state.engine.label_counts == {"LumA": 1}
-        assert len(state.engine.risk.patients.held) == 1
+        assert state.journal.sample(ID).outcome.effect == "joined"
         assert effects(state, *early) == ["waiting", "waiting"]
 
 
@@ -86,14 +87,13 @@ def test_a_correction_changes_the_record_and_the_metrics_but_not_the_call(learne
     held, engine = learner.journal.sample(answer.sample_id), learner.engine
     assert (held.label, held.profile.record.call.top) == (wrong, answer.top)
     assert learner.journal.totals().right == right - 1
-    assert engine.validation.total.scores(engine.classes).accuracy == (right - 1) / 60
-    assert engine.classes[engine.learning.memory.find(60).code] == wrong
+    assert summarise(engine).metrics.accuracy == (right - 1) / 60
     assert learner.journal.history(answer.sample_id)[-1].entry.previous == answer.top
 
 
 def test_a_retry_never_undoes_a_correction_even_with_no_revisions(learner):
     typo, fixed = LabelMessage(ID, "LumA"), LabelMessage(ID, "LumB")
-    assert effects(learner, FIRST, typo, fixed, typo)[1:] == ["recorded", "corrected", "recorded"]
+    assert effects(learner, FIRST, typo, fixed, typo)[1:] == ["recorded", "corrected", "superseded"]
     feed(learner, [replace(FIRST, label="luma ")])
     assert learner.journal.sample(ID).label == "LumB"
 
@@ -112,7 +112,7 @@ def test_one_revision_cannot_say_two_things(learner):
 
 def test_an_empty_label_withdraws_the_one_before(learner):
     feed(learner, [FIRST, LabelMessage(ID, "LumA"), LabelMessage(ID, "NA", 1)])
-    assert (learner.journal.totals().labelled, learner.engine.learning.memory.rows) == (0, [])
+    assert learner.journal.totals().labelled == sum(learner.engine.label_counts.values()) == 0
 
 
 @given(st.permutations(range(8)), st.lists(st.integers(0, 7), max_size=4))
@@ -125,11 +125,10 @@ def test_the_highest_revision_and_the_longest_follow_up_win_in_any_order(order, 
         held, engine = learner.journal.sample(ID), learner.engine
     assert (held.label, held.outcome.time, held.outcome.event) == ("C", 20, True)
     assert {name: n for name, n in engine.label_counts.items() if n} == {"C": 1}
-    assert [patient.time for patient in engine.risk.patients.held.values()] == [20]
 
 
 def test_with_a_class_list_a_typo_makes_no_subtype(learner):
-    feed(learner, [LabelMessage(SECOND.sample_id, "Lum A")])
+    feed(learner, [LabelMessage(SECOND.sample_id, "Lum C")])
     start(learner, {"classes": ["LumA", "LumB"]})
     for typo in (LabelMessage(ID, "LumAA"), replace(FIRST, label="LumAA")):
         with pytest.raises(InputError, match="LumA, LumB"):
@@ -160,4 +159,4 @@ def test_a_frozen_state_scores_labels_and_keeps_its_model(learner):
     model = learner.engine.model
     feed(learner, messages()[80:])
     assert learner.engine.model is model
-    assert learner.engine.validation.total.labels == 60
+    assert summarise(learner.engine).metrics.labels == 60

@@ -5,6 +5,7 @@ import stat
 import pytest
 from msgspec.structs import replace
 
+from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
 from oncodrift.store.folder import Folder
 from oncodrift.store.packing import Damaged
@@ -67,13 +68,11 @@ def test_damaged_snapshots_are_rebuilt_from_the_journal(learned, path, caplog, d
     assert read_engine(path).position == 60
 
 
-def test_a_damaged_model_is_named_and_rebuilt(path):
+def test_a_damaged_model_is_rebuilt(learned, path):
     folder = Folder(path)
     flip_a_bit(folder.models.file(version := folder.model().version))
-    with pytest.raises(Damaged, match="rebuilds it"):
-        folder.model()
-    with open_state(path):
-        assert folder.model().version == version
+    assert same_model(folder.model(), Folder(learned).model())
+    assert folder.models.load(version, Model).version == version
 
 
 @pytest.mark.parametrize("harm", ["header", "profile", "missing", "emptied"])
@@ -137,13 +136,13 @@ def test_forgetting_leaves_no_trace_and_the_model_of_a_stream_without_the_sample
         assert [trace in stored for trace in traces] == [False, False]
         assert STREAM[0].values.tobytes()[:32] in stored
         assert state.journal.samples()[0].profile.record.call == call
-        assert (state.journal.totals().samples, state.engine.position) == (59, 59)
+        assert (state.journal.totals().samples, state.journal.last_position()) == (59, 60)
     folder = Folder(path)
     assert folder.models.numbers() == [before.version + 1]
     assert len(folder.snapshots.numbers()) == 1
-    assert folder.model().classify(probe(gone)) != before.classify(probe(gone))
-    rebuilt = replace(folder.model(), version=expected.version)
-    assert rebuilt.classify(probe(gone)) == expected.classify(probe(gone))
+    rebuilt, without, old = (m.classify(probe(gone)) for m in (folder.model(), expected, before))
+    assert rebuilt.probabilities == pytest.approx(without.probabilities, abs=1e-9)
+    assert rebuilt.probabilities != pytest.approx(old.probabilities, abs=1e-9)
 
 
 def probe(arrival):
@@ -157,7 +156,7 @@ def test_an_erasure_that_was_cut_short_is_finished_at_the_next_start(path, monke
         state.forget(STREAM[0].sample_id)
     with open_state(path):
         assert Folder(path).models.numbers() == [before + 1]
-        assert read_engine(path).position == 59
+        assert sum(read_engine(path).label_counts.values()) == 59
 
 
 def test_erasing_a_label_that_only_waits_keeps_the_model(path):

@@ -1,0 +1,153 @@
+"""A sample's row in the journal, with the call that it was issued.
+
+The engine's record is copied field by field, so that the engine's structs are not stored.
+"""
+
+from typing import Self
+
+from msgspec import Struct
+from msgspec.json import encode
+
+from oncodrift.engine.records import Call, Record, Status
+from oncodrift.evaluation.progressive import Guesses
+from oncodrift.store.entries import Details, FollowedUp, Labelled, StoredProfile, StoredSample
+from oncodrift.survival.model import Risk
+
+_COLUMNS = (
+    "seq, position, reference, source, run, patient_id, status, top, distance, worth, "
+    "label, queue, body"
+)
+_PLACES = ", ".join(f"?{place}" for place in range(2, 15))
+SAVE_SAMPLE = (
+    f"INSERT INTO samples (sample_id, {_COLUMNS}) VALUES (?1, {_PLACES}) "
+    f"ON CONFLICT DO UPDATE SET ({_COLUMNS}) = ({_PLACES})"
+)
+
+
+class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="call"):
+    """What a profile was told, and what is needed to score that when its label or outcome comes."""
+
+    position: int
+    reference: bool
+    usable: bool
+    model_version: int
+    top: str | None
+    confidence: float | None
+    status: Status
+    reason: str | None
+    coverage: float
+    probabilities: dict[str, float]
+    distance: float | None
+    audit: bool = False
+    value: float = 0.0
+
+    majority_class: str | None
+    previous_label: str | None
+    knowledge_base: str | None
+    during_alarm: bool
+
+    risk: float | None
+    risk_group: str | None
+    risk_reason: str | None
+    survival: dict[str, float]
+    clinical_risk: float | None
+    combined_risk: float | None
+    known_until: float | None
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        call, guesses = record.call, record.guesses
+        return cls(
+            position=record.position,
+            reference=record.reference,
+            usable=record.usable,
+            model_version=call.model_version,
+            top=call.top,
+            confidence=call.confidence,
+            status=call.status,
+            reason=call.reason,
+            coverage=call.coverage,
+            probabilities=call.probabilities,
+            distance=record.distance,
+            audit=getattr(call, "audit", False),
+            value=getattr(record, "value", 0.0),
+            majority_class=guesses.majority_class,
+            previous_label=guesses.previous_label,
+            knowledge_base=guesses.knowledge_base,
+            during_alarm=guesses.during_alarm,
+            risk=call.risk,
+            risk_group=call.risk_group,
+            risk_reason=call.risk_reason,
+            survival=call.survival,
+            clinical_risk=record.risk.clinical,
+            combined_risk=record.risk.combined,
+            known_until=record.risk.known_until,
+        )
+
+    def record(self) -> Record:
+        call = Call(
+            top=self.top,
+            confidence=self.confidence,
+            status=self.status,
+            reason=self.reason,
+            coverage=self.coverage,
+            risk=self.risk,
+            risk_group=self.risk_group,
+            risk_reason=self.risk_reason,
+            survival=self.survival,
+            model_version=self.model_version,
+            probabilities=self.probabilities,
+        )
+        guesses = Guesses(
+            majority_class=self.majority_class,
+            previous_label=self.previous_label,
+            knowledge_base=self.knowledge_base,
+            during_alarm=self.during_alarm,
+        )
+        risk = Risk(
+            risk=self.risk,
+            group=self.risk_group,
+            reason=self.risk_reason,
+            survival=self.survival,
+            clinical=self.clinical_risk,
+            combined=self.combined_risk,
+            known_until=self.known_until,
+        )
+        return Record(
+            position=self.position,
+            call=call,
+            usable=self.usable,
+            reference=self.reference,
+            guesses=guesses,
+            risk=risk,
+            distance=self.distance,
+        )
+
+
+class SampleRow(Struct, frozen=True, tag="sample"):
+    """The ``body`` of a sample's row. ``profile`` is its entry's number, details and call."""
+
+    sample_id: str
+    profile: tuple[int, Details, IssuedCall] | None
+    labelled: Labelled | None
+    outcome: FollowedUp | None
+
+    def sample(self) -> StoredSample:
+        profile = None
+        if self.profile:
+            seq, details, issued = self.profile
+            profile = StoredProfile(seq, details, issued.record())
+        return StoredSample(self.sample_id, profile, self.labelled, self.outcome)
+
+
+def columns_of(sample: StoredSample) -> tuple[object, ...]:
+    """The parameters of ``SAVE_SAMPLE``. All but the id and the body are there for queries."""
+    profile = None
+    known: tuple[object, ...] = (None,) * 10
+    if sample.profile:
+        profile = sample.profile.seq, sample.profile.details, IssuedCall.of(sample.profile.record)
+        seq, details, call = profile
+        known = seq, call.position, call.reference, details.source, details.run, details.patient_id
+        known += call.status, call.top, call.distance, 0.0 if sample.label else call.value
+    row = SampleRow(sample.sample_id, profile, sample.labelled, sample.outcome)
+    return sample.sample_id, *known, sample.label, sample.queue, encode(row)

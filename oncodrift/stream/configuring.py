@@ -48,8 +48,8 @@ def _genes_to_fix(learner: Learner, genes: tuple[str, ...]) -> tuple[str, ...]:
         return ()
     if dropped := GeneIndex(genes).lacks(learner.engine.genes):
         raise InputError(
-            f"--gene-list lacks {len(dropped):,} of the state's genes ({some(dropped)}), and a "
-            "model cannot drop genes: leave it out, or use a new --state"
+            f"a model's genes are fixed once it has them, and --gene-list lacks {len(dropped):,} "
+            f"({some(dropped)}): leave it out, or use a new --state"
         )
     unchanged = len(genes) == len(learner.engine.genes)
     return () if unchanged and learner.playback.snapshot.genes_are_fixed else genes

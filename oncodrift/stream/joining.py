@@ -88,7 +88,9 @@ def _content(finding: Labelled | FollowedUp | None) -> object:
 def _is_superseded(finding: Finding, standing: Finding | None) -> bool:
     if standing is None:
         return False
-    if finding.revision == standing.revision and isinstance(finding, FollowedUp):
+    if finding.revision != standing.revision:
+        return finding.revision < standing.revision
+    if isinstance(finding, FollowedUp) and isinstance(standing, FollowedUp):
         # Alive at 12 months adds nothing once 24 are known, however late it comes.
         return not finding.event and finding.time <= standing.time
-    return finding.revision < standing.revision
+    return False

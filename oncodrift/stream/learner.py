@@ -40,7 +40,8 @@ from oncodrift.stream.refusals import Busy, Conflict
 MAX_WAITING = 100_000
 MAX_GENE_LISTS = 1000
 TRIAL_LABELS, TRIAL_GENES = 10, 20
-"""A model with fewer of either may stem from trying the service out, and turns no profile away."""
+"""A model with fewer of either may stem from trying the service out. A real profile that shares
+no gene with it is taken all the same."""
 
 
 class Learner:
@@ -125,7 +126,8 @@ class Learner:
         if len(arrival.values) != len(ids):
             raise InputError(f"there are {len(arrival.values)} values for {len(ids)} gene ids")
         trial = sum(engine.label_counts.values()) < TRIAL_LABELS or len(index) < TRIAL_GENES
-        if self.playback.snapshot.genes_are_fixed or not trial:
+        smaller = len(ids) < min(len(index), TRIAL_GENES)
+        if self.playback.snapshot.genes_are_fixed or smaller or not trial:
             index.check_shared(ids)
         if max(map(len, more := index.lacks(ids)), default=0) > MAX_NAME:
             raise InputError(f"a gene id is past the limit of {MAX_NAME} characters")
@@ -200,13 +202,12 @@ class Learner:
         if sample.profile:
             joining.check_source(finding, sample.profile.details.source)
             finding = replace(finding, source=None)
-        if isinstance(finding, Labelled):
-            standing = sample.labelled
-            if label_key(finding.label, self.engine.settings.classes) is None:
-                finding = replace(finding, label=None)
-        else:
-            standing = sample.outcome
-        if sample.labelled or sample.outcome:
+        classes = self.engine.settings.classes
+        if isinstance(finding, Labelled) and label_key(finding.label, classes) is None:
+            finding = replace(finding, label=None)
+        held = (sample.labelled, sample.outcome)
+        standing = next((each for each in held if isinstance(each, type(finding))), None)
+        if any(held):
             before = joining.earlier(finding, self.journal.history(sample.sample_id))
             if sample.profile is None:
                 standing = joining.prevailing(before)

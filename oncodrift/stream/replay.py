@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from oncodrift.engine.fddes import MAX_CLASSES, MAX_SOURCES, Engine
-from oncodrift.engine.knowledge import covariates_among
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
-from oncodrift.store.entries import Reference
+from oncodrift.store.entries import Details, Reference
 from oncodrift.store.playback import Progress
 from oncodrift.stream.answers import Answer
 from oncodrift.stream.learner import Learner
@@ -100,8 +99,9 @@ def _check_covariates(learner: Learner, samples: Sequence[Sample]) -> None:
     if not (wanted := learner.engine.settings.covariates):
         return
     latest = islice(learner.journal.arrivals(), learner.engine.settings.capacity)
-    found = covariates_among([*samples, *(stored.details for _, stored in latest)], wanted)
-    if missing := [name for name in wanted if name not in found]:
+    given: Iterator[Sample | Details] = chain(samples, (stored.details for _, stored in latest))
+    found = {name.casefold() for each in given for name in each.covariates}
+    if missing := [name for name in wanted if name.casefold() not in found]:
         raise InputError(
             f"no sample has the covariate {missing[0]!r}: is it a column of the sheet?"
         )

@@ -1,20 +1,22 @@
-"""Bytes into checked messages. No error quotes a value of a profile."""
+"""Decoding JSON and MessagePack into checked messages. No error quotes a value of a profile."""
 
+import codecs
 import functools
-from collections import deque
+import itertools
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 from msgspec import UNSET, Raw, Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
-from oncodrift.arrays import Floats, Values
+from oncodrift.arrays import Values
 from oncodrift.errors import InputError
 from oncodrift.profiles.units import guess_units
 from oncodrift.store.entries import Details
-from oncodrift.stream.gene_maps import GeneOrder
+from oncodrift.stream.decoding_errors import unreadable, wrong_field
 from oncodrift.stream.messages import (
     DEFAULT_SOURCE,
     MAX_BATCH,
@@ -22,6 +24,7 @@ from oncodrift.stream.messages import (
     MAX_MESSAGE,
     Arrival,
     ClassifyRequest,
+    Expression,
     GeneList,
     LabelMessage,
     Message,
@@ -31,34 +34,21 @@ from oncodrift.stream.messages import (
 )
 from oncodrift.stream.refusals import TooLarge
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Struct)
 Bytes = bytes | bytearray | Raw
 
 JSON, MSGPACK = "application/json", "application/msgpack"
 KINDS: dict[str, type[ProfileMessage | LabelMessage | OutcomeMessage | GeneList]] = {
-    "profiles": ProfileMessage, "labels": LabelMessage, "outcomes": OutcomeMessage,
+    "profiles": ProfileMessage,
+    "labels": LabelMessage,
+    "outcomes": OutcomeMessage,
     "gene-lists": GeneList,
-}  # fmt: skip
-KEPT_LISTS, KEPT_ORDERS = 16, 4
+}
+KEPT_LISTS = 16
+SMALL_BATCH = 2**20
 
-_GeneMap: Any = dict[str, float | None] | None
-# Decoding into a struct stops at the first message too many, where a list would take them all.
-_Batch = msgspec.defstruct(
-    "Batch",
-    [(f"message{n}", Raw, None) for n in range(MAX_BATCH)],
-    array_like=True,
-    forbid_unknown_fields=True,
-)
-
-
-class _Profile(ProfileMessage, kw_only=True):
-    """The genes stay as bytes at first."""
-
-    genes: Raw = Raw()  # type: ignore[assignment]
-
-
-class _Request(ClassifyRequest, kw_only=True):
-    genes: Raw = Raw()  # type: ignore[assignment]
+_JSON_ARRAY, _MSGPACK_ARRAY = re.compile(rb"\s*\["), re.compile(rb"[\x90-\x9f\xdc\xdd]")
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
 class Names(Struct, frozen=True):
@@ -68,35 +58,56 @@ class Names(Struct, frozen=True):
     request_id: Name | None = None
 
 
-def _decode(data: Bytes, kind: type[T], media: str) -> T:
-    packed = "msgpack" in media
-    try:
-        return (msgspec.msgpack if packed else msgspec.json).decode(data, type=kind)  # type: ignore[no-any-return]
-    except msgspec.ValidationError as error:
-        raise InputError(str(error).replace("$.", "")) from None
-    except msgspec.DecodeError as error:
-        hint = "; a missing value is null, not NaN" if "invalid character" in str(error) else ""
-        raise InputError(f"{error}{hint}") from None
-    except (UnicodeError, RecursionError):
-        raise InputError("the message is not UTF-8, or is nested too deeply") from None
+def _codec(media: str) -> Any:
+    return msgspec.msgpack if "msgpack" in media else msgspec.json
 
 
-def _decode_one(data: Bytes, kind: type[T], media: str) -> T:
-    if len(data) > MAX_MESSAGE:
+def _decode_one(part: Bytes, kind: type[T], media: str) -> T:
+    if len(part) > MAX_MESSAGE:
         raise TooLarge(f"the message is past the limit of {MAX_MESSAGE // 2**20} MiB")
-    return _decode(data, kind, media)
-
-
-def split_batch(data: Bytes, media: str) -> list[Raw] | None:
-    """The messages of an array, or None if this is no array."""
+    data, codec = bytes(part).removeprefix(codecs.BOM_UTF8), _codec(media)
     try:
-        return [raw for raw in astuple(_decode(data, _Batch, media)) if raw is not None]
-    except InputError as error:
-        if "at most length" in str(error):
-            raise TooLarge(f"the batch is past the limit of {MAX_BATCH} messages") from None
-        if str(error).startswith("Expected `array`"):
-            return None
-        raise
+        try:
+            message: T = codec.decode(data, type=kind)
+        except msgspec.ValidationError:
+            raise InputError(wrong_field(data, kind, codec)) from None
+    except _UNREADABLE as error:
+        raise InputError(unreadable(data, error, packed=codec is msgspec.msgpack)) from None
+    return message
+
+
+def split_batch(body: bytes, media: str) -> list[Raw] | None:
+    """The messages of an array, still encoded, or None if this is no array."""
+    data, codec = body.removeprefix(codecs.BOM_UTF8), _codec(media)
+    packed = codec is msgspec.msgpack
+    if not (_MSGPACK_ARRAY if packed else _JSON_ARRAY).match(data):
+        return None
+    too_many = TooLarge(f"a batch is an array of at most {MAX_BATCH} messages, each an object")
+    try:
+        if len(data) > SMALL_BATCH and not _has_few_objects(data, codec):
+            raise too_many
+        parts: list[Raw] = codec.decode(data, type=list[Raw])
+    except _UNREADABLE as error:
+        raise InputError(unreadable(data, error, packed=packed)) from None
+    if len(parts) > MAX_BATCH:
+        raise too_many
+    return parts
+
+
+def _has_few_objects(array: bytes, codec: Any) -> bool:
+    """Stops at the first item too many. Listing millions of them first would take gigabytes."""
+    count = itertools.count(1)
+
+    class Counted(Struct):
+        def __post_init__(self) -> None:
+            if next(count) > MAX_BATCH:
+                raise ValueError
+
+    try:
+        codec.decode(array, type=list[Counted])
+    except msgspec.ValidationError:
+        return False
+    return True
 
 
 def names_in(data: Bytes, media: str) -> Names:
@@ -107,7 +118,10 @@ def names_in(data: Bytes, media: str) -> Names:
 
 
 class Decoder:
-    """``find_list`` gives the genes that were registered under a hash, or None."""
+    """Turns the body of a request or a record into a message.
+
+    ``find_list`` gives the genes that were registered under a hash, or None.
+    """
 
     def __init__(self, find_list: Callable[[str], tuple[str, ...] | None]) -> None:
         @functools.lru_cache(KEPT_LISTS)
@@ -117,11 +131,9 @@ class Decoder:
             return genes
 
         self._registered = registered
-        self._orders: tuple[tuple[tuple[str, ...], GeneOrder], ...] = ()
-        self._seen: deque[int] = deque(maxlen=KEPT_ORDERS)
 
     def message(self, kind: str, data: Bytes, media: str = JSON) -> Message:
-        found = _decode_one(data, _Profile if kind == "profiles" else KINDS[kind], media)
+        found = _decode_one(data, KINDS[kind], media)
         if isinstance(found, GeneList):
             if not "".join(found.genes).isprintable():
                 raise InputError("a gene id has a character that cannot be printed")
@@ -129,17 +141,17 @@ class Decoder:
         sample_id = _tidy(found.sample_id, "sample_id")
         if sample_id is None:
             raise InputError("sample_id is blank")
-        if isinstance(found, _Profile | ProfileMessage):
-            return self._arrival(found, sample_id, media)
+        if isinstance(found, ProfileMessage):
+            return self._arrival(found, sample_id)
         _tidy(" ".join((getattr(found, "label", None) or "").split()), "label")
         return replace(found, sample_id=sample_id)
 
     def request(self, data: Bytes, media: str = JSON) -> tuple[ClassifyRequest, Arrival]:
-        found = _decode_one(data, _Request, media)
-        return found, self._arrival(found, found.sample_id or "", media)
+        found = _decode_one(data, ClassifyRequest, media)
+        return found, self._arrival(found, found.sample_id or "")
 
-    def _arrival(self, found: Any, sample_id: str, media: str) -> Arrival:
-        ids, values = self._expression(found, media)
+    def _arrival(self, found: Expression, sample_id: str) -> Arrival:
+        ids, values = self._expression(found)
         if not np.isfinite(values).all():
             if np.isinf(values).any():
                 gene = ids[np.isinf(values).argmax()][:50]
@@ -162,43 +174,22 @@ class Decoder:
         label = _tidy(" ".join((found.label or "").split()), "label")
         return Arrival(sample_id, details, ids, values, label)
 
-    def _expression(self, found: _Profile | _Request, media: str) -> tuple[tuple[str, ...], Values]:
-        ids, given = self._read_map(found.genes, media) if len(found.genes) else ((), np.zeros(0))
-        if ids and not (found.gene_list or found.values):
+    def _expression(self, found: Expression) -> tuple[tuple[str, ...], Values]:
+        if found.genes and not (found.gene_list or found.values):
+            if len(found.genes) > MAX_GENES:
+                raise TooLarge(f"the profile is past the limit of {MAX_GENES:,} genes")
+            given = np.fromiter(found.genes.values(), np.float64, len(found.genes))
             with np.errstate(over="ignore"):
-                return ids, given.astype(np.float32)
-        if ids or not found.gene_list:
-            raise InputError("a profile needs `genes`, or else `gene_list` and `values`")
+                return tuple(found.genes), given.astype(np.float32)
+        if found.genes or not found.gene_list:
+            raise InputError("a profile needs the field genes, or else gene_list and values")
         ids = self._registered(found.gene_list)
         if len(found.values) != 4 * len(ids):
             raise InputError(
-                f"`values` has {len(found.values):,} bytes, and the gene list needs "
+                f"the field values has {len(found.values):,} bytes, and the gene list needs "
                 f"{4 * len(ids):,}: a little-endian float32 for each gene"
             )
         return ids, np.frombuffer(found.values, "<f4")
-
-    def _read_map(self, data: Raw, media: str) -> tuple[tuple[str, ...], Floats]:
-        for ids, order in () if "msgpack" in media else self._orders:
-            if (values := order.read(data)) is not None:
-                return ids, values
-        try:
-            genes = _decode(data, _GeneMap, media) or {}
-        except InputError as error:
-            raise InputError(
-                f"`genes` maps ids to numbers: {str(error).split(' - at')[0]}"
-            ) from None
-        if len(ids := tuple(genes)) > MAX_GENES:
-            raise TooLarge(f"the profile is past the limit of {MAX_GENES:,} genes")
-        if ids and "msgpack" not in media:
-            self._note_order(ids)
-        return ids, np.fromiter(genes.values(), np.float64, len(ids))
-
-    def _note_order(self, ids: tuple[str, ...]) -> None:
-        """An order is worth preparing for when it comes a second time."""
-        if (key := hash(ids)) not in self._seen:
-            self._seen.append(key)
-        elif all(ids != known for known, _ in self._orders):
-            self._orders = ((ids, GeneOrder(ids)), *self._orders[: KEPT_ORDERS - 1])
 
 
 def _tidy(text: str | None, field: str) -> str | None:

@@ -166,7 +166,7 @@ def test_with_two_scorers_killing_one_loses_no_request(tmp_path, broker, oncodri
             found = {answer["request_id"]: answer for answer in answers()}
             assert found["r7"] == two.http.post("/v1/classify", json=requests[7]).json()
             assert found["r7"] == source.http.post("/v1/classify", json=requests[7]).json()
-    assert "needs `genes`" in found.pop("bad")["error"]
+    assert "needs the field genes" in found.pop("bad")["error"]
     assert Counter(answer["model_version"] for answer in found.values()) == {version: 3000}
     assert len(read_topic(cluster, "rejected", 2)) >= 2
 

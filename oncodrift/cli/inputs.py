@@ -12,7 +12,7 @@ from oncodrift.errors import InputError
 
 if TYPE_CHECKING:
     from oncodrift.profiles.cohort import Cohort
-    from oncodrift.profiles.reading.assembly import Reading
+    from oncodrift.profiles.reading import ReadResult
 
 Text = str | None
 
@@ -78,7 +78,7 @@ class InputOptions:
     ) -> list["Cohort"]:
         """Cohorts whose sample ids differ and whose labels are spelled alike."""
         from oncodrift.profiles.labels import unify_labels
-        from oncodrift.profiles.reading.matrix import check_sample_ids
+        from oncodrift.profiles.reading import check_sample_ids
 
         cohorts = [self.understand(path, genes, units).cohort for path in paths]
         check_sample_ids(
@@ -91,7 +91,7 @@ class InputOptions:
                 print(f"{cohort.name}: {note}", file=sys.stderr)
         return unify_labels(cohorts)
 
-    def understand(self, path: Path, genes: Sequence[str], units: str | None) -> "Reading":
+    def understand(self, path: Path, genes: Sequence[str], units: str | None) -> "ReadResult":
         from oncodrift.profiles.reading import ReadOptions, read_path
 
         if genes and self.expressed_in is not None:

@@ -2,10 +2,14 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from oncodrift.arrays import Values
+from oncodrift.errors import InputError
+from oncodrift.phrases import some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,6 +65,8 @@ class Cohort:
     (128, 5000)
     >>> cohort.labels.nunique()
     5
+    >>> len(cohort[:100]), len(cohort[cohort.sheet.age > 50])
+    (100, 19)
     """
 
     name: str
@@ -80,6 +86,39 @@ class Cohort:
             parts.append(f"{outcomes:,} outcomes")
         return f"<Cohort {self.name}: {', '.join(parts)}>"
 
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, rows: Any) -> "Cohort":
+        """Some of the samples: a slice, a mask, or a list of positions or of sample ids."""
+        positions = self._positions(rows)
+        if not positions or len(set(positions)) < len(positions):
+            raise InputError("choose at least one sample, and none twice")
+        samples = tuple(self.samples[position] for position in positions)
+        return replace(self, samples=samples, values=self.values[positions])
+
+    # Without this, Python would iterate by calling __getitem__ with 0, 1, 2 and so on.
+    __iter__ = None
+
+    def _positions(self, rows: Any) -> list[int]:
+        by_id = {sample.sample_id: position for position, sample in enumerate(self.samples)}
+        is_series = hasattr(rows, "to_frame") and hasattr(rows, "index")
+        if is_series and rows.dtype.kind == "b" and set(rows.index) == set(by_id):
+            # A mask by sample id may be in any order.
+            rows = rows.reindex(list(by_id))
+        if not isinstance(rows, slice):
+            rows = np.atleast_1d(rows)
+            if rows.dtype.kind in "OUT":
+                if absent := [str(given) for given in rows.tolist() if given not in by_id]:
+                    raise InputError(f"{self.name} has no sample {some(absent)}")
+                return [by_id[given] for given in rows.tolist()]
+        try:
+            return list(map(int, np.arange(len(self))[rows]))
+        except (IndexError, TypeError):
+            raise InputError(
+                f"choose among the {len(self):,} samples by a slice, a mask, positions or ids"
+            ) from None
+
     def to_frame(self) -> "pd.DataFrame":
         """A copy of the values as a DataFrame of samples by genes."""
         import pandas as pd
@@ -94,6 +133,18 @@ class Cohort:
 
         labels: list[Any] = [sample.label for sample in self.samples]
         return pd.Series(labels, self._sample_index(), name="label")
+
+    @property
+    def sheet(self) -> "pd.DataFrame":
+        """The sample sheet by sample id, without its empty columns. Times are in months."""
+        import pandas as pd
+
+        parts = ("source", "label", "patient_id", "run", "date", "time", "event")
+        rows = [{part: getattr(s, part) for part in parts} for s in self.samples]
+        described = pd.DataFrame(rows, self._sample_index()).astype({"event": "boolean"})
+        described = described.dropna(axis="columns", how="all")
+        covariates = pd.DataFrame([dict(s.covariates) for s in self.samples], described.index)
+        return described.join(covariates, rsuffix="_covariate")
 
     def _sample_index(self) -> "pd.Index[str]":
         import pandas as pd

@@ -14,10 +14,10 @@ def inspect(
     state: Annotated[Path | None, Option(help="A model whose coverage to report.")] = None,
 ) -> None:
     """Say what was understood of a file: format, genes, units, samples and what was left out."""
-    from oncodrift.profiles.reading.summary import summarise
+    from oncodrift.profiles.reading import describe_result
     from oncodrift.store.folder import Folder
 
     model = Folder(state).model() if state else None
     genes, units = (model.genes, model.units) if model else ((), None)
-    for topic, finding in summarise(inputs.understand(file, genes, units), genes):
+    for topic, finding in describe_result(inputs.understand(file, genes, units), genes):
         print(f"{topic:<12} {finding}")

@@ -1,7 +1,11 @@
 """Cohorts from the files that labs have, from DataFrames and from AnnData.
 
-A file becomes a ``Grid`` of text and numbers, its format makes that a ``Matrix`` of samples by
-ids, and merging the ids into genes and adding the sample sheet makes a ``Cohort``.
+``loading`` takes the input through four steps, each a package:
+
+1. ``tables`` reads any container into a ``Grid`` of text and numbers.
+2. ``formats`` says what its rows and columns mean, which gives a ``Matrix`` of samples by ids.
+3. ``ids`` merges those ids into genes.
+4. ``sheets`` joins the sample sheet, and reads its labels, outcomes and covariates.
 """
 
 from pathlib import Path
@@ -9,14 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 from oncodrift.errors import InputError
 from oncodrift.profiles.cohort import Cohort
-from oncodrift.profiles.reading.annotation import read_genes
-from oncodrift.profiles.reading.assembly import describe, read_matrix
-from oncodrift.profiles.reading.files import interpret, listed_ids, read_path
-from oncodrift.profiles.reading.frames import anndata_grid, frame_columns, frame_grid
-from oncodrift.profiles.reading.grid import Grid
-from oncodrift.profiles.reading.merging import Merger
-from oncodrift.profiles.reading.options import DEFAULTS, ReadOptions, check_options
-from oncodrift.profiles.reading.sheets import Sheet, read_sheet
+from oncodrift.profiles.reading.assembly import ReadResult
+from oncodrift.profiles.reading.description import describe_result
+from oncodrift.profiles.reading.formats.matrix import check_sample_ids
+from oncodrift.profiles.reading.ids.annotation import read_genes
+from oncodrift.profiles.reading.loading import is_anndata, is_frame, read_data
+from oncodrift.profiles.reading.options import DEFAULTS, ReadOptions, as_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,9 +26,13 @@ if TYPE_CHECKING:
 __all__ = [
     "DEMO",
     "ReadOptions",
+    "ReadResult",
+    "check_sample_ids",
+    "describe_result",
     "from_anndata",
     "from_frame",
     "read_cohort",
+    "read_data",
     "read_genes",
     "read_path",
 ]
@@ -51,6 +57,29 @@ def read_cohort(path: Path | str, options: ReadOptions = DEFAULTS) -> Cohort:
     (128, 5000)
     """
     return read_path(path, options).cohort
+
+
+def read_path(path: Path | str, options: ReadOptions = DEFAULTS) -> ReadResult:
+    """A cohort, with what was understood of its files.
+
+    Parameters
+    ----------
+    path
+        An expression file, or a folder with ``expression.*`` or a file for each sample.
+    options
+        What the files do not say themselves.
+
+    Returns
+    -------
+    The ``cohort``, its ``format``, and its orientation in ``genes_in``.
+
+    Examples
+    --------
+    >>> result = read_path(DEMO)
+    >>> result.format, result.genes_in
+    ('CSV matrix', 'columns')
+    """
+    return read_data(as_path(path), options)
 
 
 def from_frame(
@@ -81,17 +110,9 @@ def from_frame(
     >>> cohort.genes, cohort.labels.tolist()
     (('ESR1', 'NDC80'), ['LumA', 'Basal'])
     """
-    import pandas as pd
-
-    _check_arguments(options, name)
-    if not isinstance(frame, pd.DataFrame):
+    if not is_frame(frame):
         raise InputError(f"frame must be a DataFrame, not a {type(frame).__name__}")
-    if not isinstance(sheet, pd.DataFrame | None):
-        raise InputError(f"sheet must be a DataFrame, not a {type(sheet).__name__}")
-    if sheet is not None and sheet.empty:
-        raise InputError("the sample sheet is empty")
-    rows = None if sheet is None else Sheet("the sample sheet", frame_columns(sheet))
-    return _from_grid(frame_grid(frame, options), rows, options, name)
+    return read_data(frame, options, sheet, name).cohort
 
 
 def from_anndata(data: Any, options: ReadOptions = DEFAULTS, name: str = "cohort") -> Cohort:
@@ -113,20 +134,6 @@ def from_anndata(data: Any, options: ReadOptions = DEFAULTS, name: str = "cohort
     >>> from_anndata(anndata.AnnData(frame))
     <Cohort cohort: 2 samples x 2 genes>
     """
-    _check_arguments(options, name)
-    if not all(hasattr(data, part) for part in ("X", "obs", "var", "layers")):
+    if not is_anndata(data):
         raise InputError(f"data must be an AnnData, not a {type(data).__name__}")
-    return _from_grid(anndata_grid(data), None, options, name)
-
-
-def _check_arguments(options: object, name: object) -> None:
-    check_options(options)
-    if not isinstance(name, str) or not name:
-        raise InputError("name must be text, and not empty")
-
-
-def _from_grid(grid: Grid, sheet: Sheet | None, options: ReadOptions, name: str) -> Cohort:
-    if sheet is None and options.samples:
-        sheet = read_sheet(Path(options.samples), options)
-    matrix = interpret(grid, name, options, listed_ids(sheet, options))
-    return describe(read_matrix(matrix, name, Merger(options), options), sheet, options).cohort
+    return read_data(data, options, name=name).cohort

@@ -1,7 +1,7 @@
 """From a matrix and a sheet to a cohort."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,32 +10,32 @@ from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.labels import unify_labels
-from oncodrift.profiles.reading.clinical import describe_samples
 from oncodrift.profiles.reading.conversion import in_wanted_units, keep_expressed
-from oncodrift.profiles.reading.matrix import Matrix, check_sample_ids
-from oncodrift.profiles.reading.merging import Merge, Merger
+from oncodrift.profiles.reading.formats.matrix import Matrix, check_sample_ids
+from oncodrift.profiles.reading.ids.merging import GeneMerge, GeneMerger
 from oncodrift.profiles.reading.options import Axis, ReadOptions
-from oncodrift.profiles.reading.sheets import Sheet, rows_for
+from oncodrift.profiles.reading.sheets.clinical import describe_samples
+from oncodrift.profiles.reading.sheets.sheet import SampleSheet, rows_for
 from oncodrift.profiles.units import FAMILIES, guess_units, usual_units
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Reading:
+class ReadResult:
     """A cohort, and what was understood of the files that it came from."""
 
     cohort: Cohort
     format: str
     genes_in: Axis
-    id_kinds: Counter[str]
-    dropped: int
-    sheet: dict[str, list[str]]
+    id_kinds: Counter[str] = field(default_factory=Counter)
+    dropped: int = 0
+    sheet: dict[str, list[str]] = field(default_factory=dict)
     """What the files themselves say about the samples."""
 
     def __repr__(self) -> str:
         return f"<{self.format}, genes in {self.genes_in}: {self.cohort!r}>"
 
 
-def read_matrix(matrix: Matrix, name: str, merger: Merger, options: ReadOptions) -> Reading:
+def read_matrix(matrix: Matrix, name: str, merger: GeneMerger, options: ReadOptions) -> ReadResult:
     """Samples with genes and units, and as yet nothing from a sheet."""
     check_sample_ids(matrix.sample_ids)
     merge = merger.merge_for(matrix)
@@ -49,7 +49,7 @@ def read_matrix(matrix: Matrix, name: str, merger: Merger, options: ReadOptions)
     lengths = _lengths(matrix, merge, merger)
     cohort = Cohort(name, merge.genes, samples, values, usual_units(units), lengths, tuple(notes))
     dropped = int((merge.targets < 0).sum())
-    return Reading(
+    return ReadResult(
         in_wanted_units(cohort, options),
         matrix.format,
         matrix.genes_in,
@@ -69,7 +69,7 @@ def _contiguous(values: Values) -> Values:
     return copy
 
 
-def _merged(values: Values, merge: Merge) -> tuple[Values, list[str]]:
+def _merged(values: Values, merge: GeneMerge) -> tuple[Values, list[str]]:
     """Merge in place: each merged row ends before the next unmerged one starts."""
     shape = len(values), len(merge.genes)
     merged = values.reshape(-1)[: shape[0] * shape[1]].reshape(shape)
@@ -86,7 +86,7 @@ def _merged(values: Values, merge: Merge) -> tuple[Values, list[str]]:
     return merged, [merge.genes[i] for i in np.flatnonzero(infinite)]
 
 
-def _lengths(matrix: Matrix, merge: Merge, merger: Merger) -> Values | None:
+def _lengths(matrix: Matrix, merge: GeneMerge, merger: GeneMerger) -> Values | None:
     if merger.lengths is not None:
         lengths = np.array([merger.lengths.get(g.upper(), np.nan) for g in merge.genes], np.float32)
         if np.isnan(lengths).all():
@@ -95,11 +95,11 @@ def _lengths(matrix: Matrix, merge: Merge, merger: Merger) -> Values | None:
     return None if matrix.lengths is None or merge.summed else merge.apply(matrix.lengths)
 
 
-def describe(reading: Reading, sheet: Sheet | None, options: ReadOptions) -> Reading:
+def add_sheet(reading: ReadResult, sheet: SampleSheet | None, options: ReadOptions) -> ReadResult:
     """Add what the sheet, or else the files themselves, say about each sample."""
     cohort = reading.cohort
     sample_ids = [sample.sample_id for sample in cohort.samples]
-    own: tuple[Sheet, list[str]] = Sheet(cohort.name, reading.sheet), []
+    own: tuple[SampleSheet, list[str]] = SampleSheet(cohort.name, reading.sheet), []
     rows, unmatched = rows_for(sheet, sample_ids, options) if sheet else own
     described, notes = describe_samples(rows, sample_ids, cohort.name, options)
     samples = tuple(

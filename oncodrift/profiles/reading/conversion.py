@@ -102,4 +102,4 @@ def in_wanted_units(cohort: Cohort, options: ReadOptions) -> Cohort:
             f"its units are {converted.units} and the model's are {wanted}, so it counts as "
             f"another source; with {remedy} it would be converted"
         )
-    return replace(converted, notes=tuple(notes))
+    return replace(converted, notes=tuple(dict.fromkeys(notes)))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
-from oncodrift.profiles.reading.lines import PARQUET
-from oncodrift.profiles.reading.workbooks import WORKBOOKS
+from oncodrift.profiles.reading.tables.lines import PARQUET
+from oncodrift.profiles.reading.tables.workbooks import WORKBOOKS
 
 TABLES = (
     ".csv",

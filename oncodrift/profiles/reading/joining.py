@@ -8,12 +8,12 @@ import numpy as np
 from oncodrift.profiles.alignment import distinct_genes
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.assembly import Reading
-from oncodrift.profiles.reading.matrix import check_sample_ids
+from oncodrift.profiles.reading.assembly import ReadResult
+from oncodrift.profiles.reading.formats.matrix import check_sample_ids
 from oncodrift.profiles.units import usual_units
 
 
-def join_readings(parts: Sequence[Reading], name: str) -> Reading:
+def join_readings(parts: Sequence[ReadResult], name: str) -> ReadResult:
     """The samples of several files. A gene that a file lacks is not measured in its samples."""
     cohorts = [part.cohort for part in parts]
     lists = list({id(cohort.genes): cohort.genes for cohort in cohorts}.values())
@@ -48,7 +48,7 @@ def _once(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(texts))
 
 
-def _joined_sheet(parts: Sequence[Reading]) -> dict[str, list[str]]:
+def _joined_sheet(parts: Sequence[ReadResult]) -> dict[str, list[str]]:
     return {
         name: [cell for p in parts for cell in p.sheet.get(name, [""] * len(p.cohort.samples))]
         for name in _once(name for part in parts for name in part.sheet)

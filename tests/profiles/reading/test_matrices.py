@@ -162,7 +162,7 @@ def test_the_decimal_option_settles_thousands(read):
 
 
 def test_a_long_file_finds_a_late_decimal_mark_and_a_late_mistake(read, monkeypatch):
-    monkeypatch.setattr("oncodrift.profiles.reading.delimited.BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr("oncodrift.profiles.reading.tables.delimited.BLOCK_CHARACTERS", 100)
     text = "gene;A;B\n" + "".join(f"g{i};{i};0\n" for i in range(500))
     assert read(text + "g500;0,5;1\n").values[0].tolist() == [*range(500), 0.5]
     with pytest.raises(InputError, match=r"line 502 \(g500\), column B"):

@@ -8,6 +8,7 @@ from oncodrift.profiles.reading import (
     from_anndata,
     from_frame,
     read_cohort,
+    read_data,
     read_genes,
     read_path,
 )
@@ -50,7 +51,7 @@ def test_files_may_be_named_by_text(write):
         (lambda: from_frame(FRAME.to_numpy()), "frame must be a DataFrame"),
         (lambda: from_frame(FRAME, ["LumA", "Basal"]), "sheet must be a DataFrame"),
         (lambda: from_frame(FRAME, pd.DataFrame()), "sheet is empty"),
-        (lambda: from_frame(FRAME, name=None), "name must be text"),
+        (lambda: from_frame(FRAME, name=7), "name must be text"),
         (lambda: from_anndata(FRAME), "must be an AnnData"),
         (lambda: ReadOptions(genes_in="row"), "one of rows, columns, not 'row'"),
         (lambda: ReadOptions(samples=FRAME), "samples must name a file"),
@@ -62,3 +63,24 @@ def test_files_may_be_named_by_text(write):
 def test_wrong_arguments_are_input_errors(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+def test_a_cohorts_own_sheet_gives_its_samples_back():
+    cohort = read_cohort(DEMO)
+    assert from_frame(cohort.to_frame(), cohort.sheet).samples == cohort.samples
+
+
+def test_samples_are_chosen_by_slice_mask_position_or_id():
+    cohort = from_frame(FRAME)
+    mask = pd.Series({"S2": True, "S1": False})
+    for rows in slice(1, None), [False, True], mask, [1], -1, ["S2"], "S2", pd.Index(["S2"]):
+        assert cohort[rows].to_frame().to_dict("index") == {"S2": {"ESR1": 3, "PGR": 8}}
+    for rows in [True], [2], ["S3"], [0, 0], slice(0), None, 0.5:
+        with pytest.raises(InputError):
+            cohort[rows]
+
+
+def test_a_sheet_in_memory_describes_a_file_or_a_cohort():
+    sheet = pd.DataFrame({"label": ["new"]}, [read_cohort(DEMO).samples[0].sample_id])
+    for data in DEMO, read_cohort(DEMO):
+        assert read_data(data, sheet=sheet).cohort.labels.dropna().tolist() == ["new"]

@@ -7,10 +7,10 @@ from dataclasses import replace
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.genes import Kind, is_numbering, read_id
-from oncodrift.profiles.reading.grid import Grid
-from oncodrift.profiles.reading.headings import GENE_HEADING, SAMPLE_HEADING, heading_key
-from oncodrift.profiles.reading.matrix import TOTALS, Matrix
+from oncodrift.profiles.reading.formats.matrix import TOTALS, Matrix
 from oncodrift.profiles.reading.options import Axis, ReadOptions
+from oncodrift.profiles.reading.tables.grid import Grid
+from oncodrift.profiles.reading.tables.headings import GENE_HEADING, SAMPLE_HEADING, heading_key
 
 PROBE = re.compile(r".+_[as]t|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+(\.\d+)?", re.I)
 IDS_LOOKED_AT = 300

@@ -8,9 +8,14 @@ from pathlib import Path
 
 from oncodrift.errors import InputError
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.blame import NOT_TEXT
-from oncodrift.profiles.reading.cells import DELIMITERS, find_delimiter, split_rows, take_head
-from oncodrift.profiles.reading.workbooks import WORKBOOKS, worksheet_lines
+from oncodrift.profiles.reading.file_errors import NOT_TEXT
+from oncodrift.profiles.reading.tables.cells import (
+    DELIMITERS,
+    find_delimiter,
+    split_rows,
+    take_head,
+)
+from oncodrift.profiles.reading.tables.workbooks import WORKBOOKS, worksheet_lines
 
 PARQUET = (".parquet", ".pq")
 
@@ -56,7 +61,7 @@ def _check_forecast(block: str, characters: float) -> None:
 def read_rows(path: Path) -> list[list[str]]:
     """The filled rows of a small table in any format, with every cell as text."""
     if path.suffix.lower() in PARQUET:
-        from oncodrift.profiles.reading.parquet import parquet_rows
+        from oncodrift.profiles.reading.tables.parquet import parquet_rows
 
         return parquet_rows(path)
     lines = read_lines(path)

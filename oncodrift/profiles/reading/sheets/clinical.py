@@ -10,10 +10,16 @@ from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.labels import clean_label
-from oncodrift.profiles.reading.headings import heading_key
-from oncodrift.profiles.reading.numbers import MARKS, find_mark, is_empty, looks_numeric, to_number
 from oncodrift.profiles.reading.options import ReadOptions
-from oncodrift.profiles.reading.sheets import Sheet
+from oncodrift.profiles.reading.sheets.sheet import SampleSheet
+from oncodrift.profiles.reading.tables.headings import heading_key
+from oncodrift.profiles.reading.tables.numbers import (
+    MARKS,
+    find_mark,
+    is_empty,
+    looks_numeric,
+    to_number,
+)
 
 USUAL_HEADINGS = {
     "label": ("label", r"(.*_)?subtype|class|pam50(_call)?"),
@@ -37,7 +43,7 @@ DATE_FORMATS = (
 
 
 def describe_samples(
-    sheet: Sheet, sample_ids: Sequence[str], source: str, options: ReadOptions
+    sheet: SampleSheet, sample_ids: Sequence[str], source: str, options: ReadOptions
 ) -> tuple[list[Sample], list[str]]:
     """``sheet`` has a row for each sample, in order. Also returns notes for the user."""
     names, notes = _find_columns(sheet, options)
@@ -89,7 +95,7 @@ def _blanked(cells: list[str]) -> list[str]:
     return ["" if is_empty(cell) or cell == dash else cell for cell in cells]
 
 
-def _find_columns(sheet: Sheet, options: ReadOptions) -> tuple[dict[str, str], list[str]]:
+def _find_columns(sheet: SampleSheet, options: ReadOptions) -> tuple[dict[str, str], list[str]]:
     names, notes = {}, []
     for part, patterns in USUAL_HEADINGS.items():
         if chosen := options.sheet_columns()[part]:

@@ -9,21 +9,21 @@ import numpy as np
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
-from oncodrift.profiles.reading.headings import (
+from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.tables.headings import (
     ANNOTATION,
     NEUTRAL_HEADING,
     described_columns,
     heading_key,
     heads_ids,
 )
-from oncodrift.profiles.reading.numbers import (
+from oncodrift.profiles.reading.tables.numbers import (
     MARKS,
     find_mark,
     is_empty,
     looks_numeric,
     parse_numbers,
 )
-from oncodrift.profiles.reading.options import ReadOptions
 
 DECIMAL = re.compile(r"-?\d+[.,]\d+")
 

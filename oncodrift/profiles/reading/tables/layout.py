@@ -6,18 +6,18 @@ from statistics import median_high
 from oncodrift.errors import InputError
 from oncodrift.profiles.genes import Kind, read_id
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.cells import COMMENTS, find_delimiter, split_cells, trimmed
-from oncodrift.profiles.reading.grid import holds_words
-from oncodrift.profiles.reading.headings import described_columns, heads_ids
-from oncodrift.profiles.reading.numbers import is_empty, looks_numeric
 from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.tables.cells import COMMENTS, find_delimiter, split_cells, trimmed
+from oncodrift.profiles.reading.tables.grid import holds_words
+from oncodrift.profiles.reading.tables.headings import described_columns, heads_ids
+from oncodrift.profiles.reading.tables.numbers import is_empty, looks_numeric
 
 Rows = dict[int, list[str]]
 """Filled rows without their empty last cells, by position in the file."""
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class TableLayout:
     delimiter: str
     headings: list[str]
     text: list[int]
@@ -27,7 +27,7 @@ class Layout:
     headed: bool = True
 
 
-def find_layout(head: list[str], options: ReadOptions) -> Layout:
+def find_layout(head: list[str], options: ReadOptions) -> TableLayout:
     delimiter = find_delimiter(head)
     limits.check_shape(1, max(line.count(delimiter) for line in head) if head else 0)
     split = ((at, trimmed(split_cells(line, delimiter))) for at, line in enumerate(head))
@@ -47,12 +47,12 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
         start = next(
             at for at, cells in table.items() if _holds_numbers(cells) or _starts_with_gene(cells)
         )
-        return Layout(delimiter, [""] * width, [0], start, headed=False)
+        return TableLayout(delimiter, [""] * width, [0], start, headed=False)
     body = [cells for at, cells in table.items() if at > header]
     if not body:
         raise InputError("it has a header and no rows")
     headings = _headings(rows[header], body)
-    return Layout(delimiter, headings, _text_columns(headings, body, options), header + 1)
+    return TableLayout(delimiter, headings, _text_columns(headings, body, options), header + 1)
 
 
 def _is_remark(cells: list[str], line: str) -> bool:
@@ -115,7 +115,7 @@ def _text_columns(headings: list[str], body: list[list[str]], options: ReadOptio
     return sorted(text)
 
 
-def _gct_layout(rows: Rows, delimiter: str) -> Layout:
+def _gct_layout(rows: Rows, delimiter: str) -> TableLayout:
     """GCT 1.3 states how many columns and rows of annotation it has; 1.2 has one column."""
     positions = list(rows)
     sizes = rows[positions[1]] if len(rows) > 3 else []
@@ -124,4 +124,4 @@ def _gct_layout(rows: Rows, delimiter: str) -> Layout:
     about_genes, about_samples = map(int, sizes[2:] or (1, 0))
     header = rows[positions[2]]
     last = positions[min(2 + about_samples, len(rows) - 1)]
-    return Layout(delimiter, header, list(range(min(about_genes + 1, len(header)))), last + 1)
+    return TableLayout(delimiter, header, list(range(min(about_genes + 1, len(header)))), last + 1)

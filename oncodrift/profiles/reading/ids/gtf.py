@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from oncodrift.errors import InputError
-from oncodrift.profiles.reading.lines import read_lines
+from oncodrift.profiles.reading.tables.lines import read_lines
 
 ATTRIBUTES = {
     name: re.compile(rf'\b{name} "([^"]*)"') for name in ("gene_id", "gene_name", "transcript_id")

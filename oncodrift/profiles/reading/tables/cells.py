@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.headings import heads_ids
+from oncodrift.profiles.reading.tables.headings import heads_ids
 
 DELIMITERS = "\t;,| "
 COMMENTS = ("#", "!")

@@ -9,7 +9,7 @@ from oncodrift.phrases import counted, some
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.genes import Kind, known
-from oncodrift.profiles.reading.assembly import Reading
+from oncodrift.profiles.reading.assembly import ReadResult
 from oncodrift.profiles.units import HIGHEST_LOG
 
 UNITS = {
@@ -20,7 +20,9 @@ UNITS = {
 }
 
 
-def summarise(reading: Reading, model_genes: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
+def describe_result(
+    reading: ReadResult, model_genes: Sequence[str] = ()
+) -> Iterator[tuple[str, str]]:
     """Topics, each with what was found."""
     cohort = reading.cohort
     human = sum(gene.upper() in known(Kind.SYMBOL) for gene in cohort.genes)

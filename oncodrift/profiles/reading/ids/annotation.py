@@ -8,13 +8,13 @@ from pathlib import Path
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.genes import gene_names, unversioned
-from oncodrift.profiles.reading.blame import blaming
-from oncodrift.profiles.reading.cells import COMMENTS
-from oncodrift.profiles.reading.gtf import exon_lengths, is_gtf, transcript_genes
-from oncodrift.profiles.reading.headings import GENE_HEADING, heading_key, heads_ids
-from oncodrift.profiles.reading.lines import read_rows
-from oncodrift.profiles.reading.numbers import is_empty, looks_numeric, to_number
+from oncodrift.profiles.reading.file_errors import naming_file
+from oncodrift.profiles.reading.ids.gtf import exon_lengths, is_gtf, transcript_genes
 from oncodrift.profiles.reading.options import as_path
+from oncodrift.profiles.reading.tables.cells import COMMENTS
+from oncodrift.profiles.reading.tables.headings import GENE_HEADING, heading_key, heads_ids
+from oncodrift.profiles.reading.tables.lines import read_rows
+from oncodrift.profiles.reading.tables.numbers import is_empty, looks_numeric, to_number
 
 
 def _columns(path: Path) -> list[tuple[str, ...]]:
@@ -28,7 +28,7 @@ def _columns(path: Path) -> list[tuple[str, ...]]:
 
 def read_gene_map(path: Path, ids: Collection[str]) -> dict[str, str]:
     """The gene of each probe or transcript that has just one, by its ``unversioned`` id."""
-    with blaming(path):
+    with naming_file(path):
         if is_gtf(path):
             pairs = transcript_genes(path)
         else:
@@ -53,7 +53,7 @@ def _names_genes(column: tuple[str, ...]) -> tuple[bool, bool, bool]:
 
 def read_lengths(path: Path) -> dict[str, float]:
     """The length in bases of each gene, by its upper-case name."""
-    with blaming(path):
+    with naming_file(path):
         id_columns, lengths = exon_lengths(path) if is_gtf(path) else _table_lengths(path)
     found: dict[str, float] = {}
     for ids in id_columns:
@@ -95,7 +95,7 @@ def read_genes(path: Path | str) -> tuple[str, ...]:
     ('ESR1', 'PGR', 'ERBB2')
     """
     path = as_path(path)
-    with blaming(path):
+    with naming_file(path):
         rows = [row for row in read_rows(path) if not row[0].startswith(COMMENTS)]
         header = [heading_key(cell) for cell in rows[0]] if rows else []
         column = next((i for i, key in enumerate(header) if GENE_HEADING.fullmatch(key)), None)

@@ -14,13 +14,13 @@ from oncodrift.arrays import Values
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.cells import COMMENTS, split_cells, take_head, trimmed
-from oncodrift.profiles.reading.grid import Grid, make_grid
-from oncodrift.profiles.reading.layout import Layout, find_layout
-from oncodrift.profiles.reading.lines import read_lines
-from oncodrift.profiles.reading.numbers import MARKS, THREADS, find_mark, parse_numbers
 from oncodrift.profiles.reading.options import ReadOptions
-from oncodrift.profiles.reading.workbooks import WORKBOOKS
+from oncodrift.profiles.reading.tables.cells import COMMENTS, split_cells, take_head, trimmed
+from oncodrift.profiles.reading.tables.grid import Grid, make_grid
+from oncodrift.profiles.reading.tables.layout import TableLayout, find_layout
+from oncodrift.profiles.reading.tables.lines import read_lines
+from oncodrift.profiles.reading.tables.numbers import MARKS, THREADS, find_mark, parse_numbers
+from oncodrift.profiles.reading.tables.workbooks import WORKBOOKS
 
 BLOCK_CHARACTERS = 2**21
 NARROW = 16
@@ -55,7 +55,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Grid:
 class _Body:
     """Splits each line into its text cells, which it keeps, and its numbers."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: TableLayout) -> None:
         self.layout = layout
         self.remarks = 0
         self.last_remark: list[str] = []

@@ -7,11 +7,11 @@ import numpy as np
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
-from oncodrift.profiles.reading.grid import Grid
-from oncodrift.profiles.reading.headings import heading_key
-from oncodrift.profiles.reading.matrix import Matrix
-from oncodrift.profiles.reading.naming import sample_names
+from oncodrift.profiles.reading.file_names import sample_names
+from oncodrift.profiles.reading.formats.matrix import Matrix
 from oncodrift.profiles.reading.options import ReadOptions, Strand
+from oncodrift.profiles.reading.tables.grid import Grid
+from oncodrift.profiles.reading.tables.headings import heading_key
 from oncodrift.profiles.units import FAMILIES
 
 STRANDS: tuple[Strand, ...] = ("unstranded", "forward", "reverse")

@@ -12,10 +12,10 @@ import pyarrow.parquet as pq
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.cells import cell_text
-from oncodrift.profiles.reading.grid import Grid, typed_grid
-from oncodrift.profiles.reading.numbers import THREADS, copy_table
 from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.tables.cells import cell_text
+from oncodrift.profiles.reading.tables.grid import Grid, typed_grid
+from oncodrift.profiles.reading.tables.numbers import THREADS, copy_table
 
 VALUES_AT_ONCE = 2**20
 

@@ -9,10 +9,10 @@ import numpy as np
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.cells import cell_text
-from oncodrift.profiles.reading.grid import Grid, typed_grid
 from oncodrift.profiles.reading.options import ReadOptions
-from oncodrift.profiles.reading.sheets import Columns
+from oncodrift.profiles.reading.sheets.sheet import Columns
+from oncodrift.profiles.reading.tables.cells import cell_text
+from oncodrift.profiles.reading.tables.grid import Grid, typed_grid
 
 if TYPE_CHECKING:
     import pandas as pd

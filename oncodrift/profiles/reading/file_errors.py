@@ -21,7 +21,7 @@ class FileError(InputError):
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def naming_file(path: Path) -> Iterator[None]:
     """Turn whatever goes wrong with a file into one message."""
     try:
         yield

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oncodrift.errors import InputError
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.cells import cell_text
+from oncodrift.profiles.reading.tables.cells import cell_text
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
-from oncodrift.profiles.reading.blame import blaming
-from oncodrift.profiles.reading.cells import trimmed
-from oncodrift.profiles.reading.headings import SAMPLE_HEADING, heading_key
-from oncodrift.profiles.reading.lines import read_rows
-from oncodrift.profiles.reading.matrix import check_sample_ids
-from oncodrift.profiles.reading.naming import sample_name
+from oncodrift.profiles.reading.file_errors import naming_file
+from oncodrift.profiles.reading.file_names import sample_name
+from oncodrift.profiles.reading.formats.matrix import check_sample_ids
 from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.tables.cells import trimmed
+from oncodrift.profiles.reading.tables.headings import SAMPLE_HEADING, heading_key
+from oncodrift.profiles.reading.tables.lines import read_rows
 
 Columns = dict[str, list[str]]
 
@@ -29,7 +29,7 @@ TCGA_BARCODE = re.compile(r"tcga_\w\w_\w{4}")
 
 
 @dataclass(frozen=True, slots=True)
-class Sheet:
+class SampleSheet:
     origin: str
     columns: Columns
 
@@ -53,8 +53,8 @@ class Sheet:
         )
 
 
-def read_sheet(path: Path, options: ReadOptions) -> Sheet:
-    with blaming(path):
+def read_sheet(path: Path, options: ReadOptions) -> SampleSheet:
+    with naming_file(path):
         columns = _columns(read_rows(path), options)
     patients = path.with_name("data_clinical_patient.txt")
     if path.name == "data_clinical_sample.txt" and "PATIENT_ID" in columns and patients.exists():
@@ -62,7 +62,7 @@ def read_sheet(path: Path, options: ReadOptions) -> Sheet:
         about = read_sheet(patients, ReadOptions()).columns
         rows = {patient: row for row, patient in enumerate(about.get("PATIENT_ID", []))}
         columns = _pick(about, [rows.get(patient) for patient in columns["PATIENT_ID"]]) | columns
-    return Sheet(str(path), columns)
+    return SampleSheet(str(path), columns)
 
 
 def _columns(rows: list[list[str]], options: ReadOptions) -> Columns:
@@ -120,8 +120,8 @@ def _match(sample_ids: Sequence[str], listed: list[str]) -> list[int | None]:
 
 
 def rows_for(
-    sheet: Sheet, sample_ids: Sequence[str], options: ReadOptions
-) -> tuple[Sheet, list[str]]:
+    sheet: SampleSheet, sample_ids: Sequence[str], options: ReadOptions
+) -> tuple[SampleSheet, list[str]]:
     """The sheet in the order of the samples and without its id column, and what did not match."""
     names = sheet.id_columns(options)
     ours = set(sample_ids)
@@ -129,7 +129,7 @@ def rows_for(
     if ours.isdisjoint(sheet.columns[name]):
         name = max(names, key=lambda name: -_match(sample_ids, sheet.columns[name]).count(None))
     listed = sheet.columns[name]
-    with blaming(Path(sheet.origin)):
+    with naming_file(Path(sheet.origin)):
         check_sample_ids([given for given in listed if given])
     rows = _match(sample_ids, listed)
     if rows.count(None) == len(rows):
@@ -144,4 +144,4 @@ def rows_for(
     if spare := [given for row, given in enumerate(listed) if row not in matched]:
         notes.append(counted("rows of the sheet without a sample", spare))
     kept = {n: c for n, c in sheet.columns.items() if n != name or heading_key(n) == "patient_id"}
-    return Sheet(sheet.origin, _pick(kept, rows)), notes
+    return SampleSheet(sheet.origin, _pick(kept, rows)), notes

@@ -2,9 +2,9 @@
 
 from oncodrift.errors import InputError
 from oncodrift.profiles.genes import Kind, known
-from oncodrift.profiles.reading.grid import Grid
-from oncodrift.profiles.reading.headings import heading_key
-from oncodrift.profiles.reading.matrix import Matrix
+from oncodrift.profiles.reading.formats.matrix import Matrix
+from oncodrift.profiles.reading.tables.grid import Grid
+from oncodrift.profiles.reading.tables.headings import heading_key
 
 
 def archive_matrix(grid: Grid) -> Matrix | None:

@@ -14,8 +14,8 @@ from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.alignment import Plan, distinct_genes
 from oncodrift.profiles.genes import Kind, Resolved, gene_names, known, read_ids, unversioned
-from oncodrift.profiles.reading.annotation import read_gene_map, read_lengths
-from oncodrift.profiles.reading.matrix import TOTALS, Matrix
+from oncodrift.profiles.reading.formats.matrix import TOTALS, Matrix
+from oncodrift.profiles.reading.ids.annotation import read_gene_map, read_lengths
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.units import FEWEST_GENES, HIGHEST_LOG
 
@@ -35,7 +35,7 @@ PROBLEMS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Merge:
+class GeneMerge:
     """How a list of ids becomes genes. ``targets`` has each id's gene, or -1 if it is left out."""
 
     genes: tuple[str, ...]
@@ -59,14 +59,14 @@ class Merge:
         return sums
 
 
-class Merger:
+class GeneMerger:
     """Remembers its last merge, since the files of one folder have the same ids."""
 
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
-        self._last: tuple[object, Merge] | None = None
+        self._last: tuple[object, GeneMerge] | None = None
 
-    def merge_for(self, matrix: Matrix) -> Merge:
+    def merge_for(self, matrix: Matrix) -> GeneMerge:
         key = matrix.ids, matrix.platform, matrix.transcripts, matrix.transcript_genes
         if self._last is None or self._last[0] != key:
             self._last = key, self._make(matrix)
@@ -76,7 +76,7 @@ class Merger:
     def lengths(self) -> dict[str, float] | None:
         return read_lengths(Path(self._options.lengths)) if self._options.lengths else None
 
-    def _make(self, matrix: Matrix) -> Merge:
+    def _make(self, matrix: Matrix) -> GeneMerge:
         rows = [i for i, given in enumerate(matrix.ids) if given.lower() not in SUMMARY_ROWS]
         ids = [matrix.ids[i] for i in rows]
         transcript_ids = bool(ids and TRANSCRIPT.match(ids[len(ids) // 2]))
@@ -97,7 +97,9 @@ class Merger:
             notes.append(counted(f"genes with several ids, {rule}", repeated))
         if mapped is None and transcript_ids:
             notes.append("the ids are transcripts; --gene-map would sum them to genes")
-        return Merge(genes, targets, Counter(kind for _, kind in readings), summed, tuple(notes))
+        return GeneMerge(
+            genes, targets, Counter(kind for _, kind in readings), summed, tuple(notes)
+        )
 
     def _map(self, matrix: Matrix, rows: list[int], ids: list[str]) -> list[str] | None:
         """The gene of each probe or transcript, or None if the ids stand as they are."""

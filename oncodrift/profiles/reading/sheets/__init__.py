@@ -1,0 +1,1 @@
+"""The last step: sample sheets, their join to the samples, and what their cells mean."""

@@ -1,0 +1,1 @@
+"""The first step: any file, DataFrame or AnnData as a ``Grid`` of text and numbers."""

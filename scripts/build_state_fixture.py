@@ -1,51 +1,91 @@
-"""Write the stored state that later versions must open, under tests/store/fixtures.
+"""Write a backup that later versions must open, and what its service said of it.
 
-Run it once for each new format version: python -m scripts.build_state_fixture
-The samples are synthetic. The state ends with entries that are not in its snapshot.
+Run it once for each new format, with the code that writes that format:
+
+    python -m scripts.build_state_fixture tests/store/fixtures
+
+The samples are synthetic. The state has a reference, an erasure, changed settings, corrections,
+waiting messages, Kafka offsets, unsent answers, a pin, and entries that follow its snapshot.
 """
 
+import json
+import sqlite3
+import subprocess
+import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
-import msgspec
+from fastapi.testclient import TestClient
 
-from oncodrift.store.backups import write_backup
+from oncodrift.server.app import make_app
+from oncodrift.server.service import open_service
 from oncodrift.store.folder import FORMAT
-from oncodrift.stream.messages import GeneList, LabelMessage
-from oncodrift.stream.scoring import Scorer
-from oncodrift.stream.state import open_state
 from tests import streams
 
-FIXTURES = Path(__file__).parent.parent / "tests" / "store" / "fixtures"
+REFERENCE, SERVED, PINNED_AT = 20, 55, 40
 
 
-def main() -> None:
-    stream = streams.messages(label_delay=2, samples=50, genes=40)
-    arrivals = [message for message in stream if hasattr(message, "values")]
-    later = {arrival.sample_id for arrival in arrivals[45:]}
-    stream = [message for message in stream if message.sample_id not in later]
-    with tempfile.TemporaryDirectory() as name, open_state(Path(name)) as state:
-        streams.start(state)
-        streams.feed(state, [*stream[:60], GeneList(arrivals[0].ids)])
-        state.forget(arrivals[3].sample_id)
-        state.pin(state.engine.latest.version)
-        streams.feed(state, stream[60:-4])
-        state.pin(None)
-        corrected, early = (LabelMessage(arrivals[n].sample_id, "subtype-2", 1) for n in (0, 45))
-        streams.feed(state, [*stream[-4:], corrected, early])
-        state.save()
-        write_backup(state.folder, FIXTURES / f"format-{FORMAT}.zip")
-        scorer = Scorer(state.engine.model)
-        probes = [
-            {"sample_id": a.sample_id, "source": a.details.source}
-            | {"genes": dict(zip(a.ids, a.values.tolist(), strict=True))}
-            for a in arrivals[45:]
-        ]
-        answers = [scorer.answer(arrival) for arrival in arrivals[45:]]
-        issued = {held.sample_id: held.profile.record.call.top for held in state.journal.samples()}
-    expected = {"probes": probes, "answers": answers, "issued": issued}
-    (FIXTURES / f"format-{FORMAT}.json").write_bytes(msgspec.json.encode(expected))
+def oncodrift(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "oncodrift", *map(str, arguments)], check=True)
+
+
+def send(http: TestClient) -> None:
+    def post(route: str, **message: object) -> None:
+        http.post(f"/v1/{route}", json=message).raise_for_status()
+
+    samples = streams.cohort().samples
+    ids = [sample.sample_id for sample in samples]
+    for row in range(REFERENCE, SERVED):
+        details = {"run": f"run-{row // 10}", "patient_id": f"P{row}", "date": "2024-05-31"}
+        post("profiles", **streams.profile(row, covariates={"age": 40 + row}, **details))
+        if row % 7:
+            post("labels", sample_id=ids[row], label=samples[row].label)
+        post("outcomes", sample_id=ids[row], time=samples[row].time, event=samples[row].event)
+        if row == 25:
+            http.delete(f"/v1/samples/{ids[22]}").raise_for_status()
+        if row == PINNED_AT:
+            version = http.get("/v1/versions").json()[1]["version"]
+            http.put(f"/v1/pin/{version}").raise_for_status()
+    post("labels", sample_id=ids[23], label="mistyped", revision=1)
+    post("labels", sample_id=ids[23], label=samples[23].label, revision=2)
+    post("labels", sample_id=ids[24], label=None, revision=1)
+    post("labels", sample_id=ids[SERVED], label=samples[SERVED].label)
+    post("outcomes", sample_id=ids[SERVED], time=12.5, event=True)
+    post("gene-lists", genes=streams.cohort().genes)
+    http.post("/v1/labels", json={"sample_id": "no-label"})
+
+
+def describe(http: TestClient) -> dict[str, object]:
+    ids = [sample.sample_id for sample in streams.cohort().samples[:SERVED]]
+    samples = [http.get(f"/v1/samples/{name}") for name in ids]
+    status = http.get("/v1/status").json()
+    counted = ("samples", "labels", "waiting", "rejected", "model_version", "genes", "pinned")
+    return {
+        "status": {name: status[name] for name in counted},
+        "samples": [response.json() for response in samples if response.is_success],
+        "versions": http.get("/v1/versions").json(),
+        "events": http.get("/v1/events?follow=false").text,
+    }
+
+
+def main(fixtures: Path) -> None:
+    name = f"format-{FORMAT}-served"
+    with tempfile.TemporaryDirectory() as scratch:
+        state, reference = Path(scratch, "state"), Path(scratch, "reference")
+        streams.save(reference, rows=range(REFERENCE))
+        oncodrift("train", reference, "--state", state, "--window", 20)
+        with open_service(state, {"level": 0.8}, posting=True) as service:
+            with TestClient(make_app(service, "token"), "http://127.0.0.1") as http:
+                http.headers["Authorization"] = "Bearer token"
+                send(http)
+                service.loop.submit(lambda _: None, alone=True).result()
+                found = describe(http)
+            with closing(sqlite3.connect(state / "journal.sqlite")) as journal, journal:
+                journal.execute("INSERT INTO offsets VALUES ('oncodrift.labels', 0, 41, 1700)")
+            oncodrift("backup", "--state", state, fixtures / f"{name}.zip")
+    (fixtures / f"{name}.json").write_text(json.dumps(found))
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

@@ -1,6 +1,7 @@
 """What lies where in a state's folder, and the lock that allows it one writer."""
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -111,7 +112,10 @@ class Layout:
         for folder in (self.path, self.models.path, self.snapshots.path):
             folder.mkdir(0o700, exist_ok=True)
             for partial in folder.glob(f".*{PARTIAL}"):
-                partial.unlink()
+                if partial.is_dir():
+                    shutil.rmtree(partial)
+                else:
+                    partial.unlink()
 
     def marker(self) -> Marker:
         file = self.path / MARKER

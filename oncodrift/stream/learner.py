@@ -142,8 +142,10 @@ class Learner:
             return False
         (ids, values), given = self.journal.sent(stored.seq), arrival.values
         if ids != arrival.ids:
-            whole = not self.journal.is_cut(stored.seq)
-            index = GeneIndex(resolve((*ids, *arrival.ids)) if whole else ids)
+            index = GeneIndex(ids)
+            if not self.journal.is_cut(stored.seq):
+                genes = resolve(ids)
+                index = GeneIndex(genes + GeneIndex(genes).lacks(arrival.ids))
             values, given = index.arrange(ids, values), index.arrange(arrival.ids, given)
         return np.array_equal(values, given, equal_nan=True)
 
@@ -214,8 +216,9 @@ class Learner:
             if answer := joining.answer_to_repeat(finding, before, standing):
                 return answer
         if isinstance(finding, Labelled):
+            previous = standing.label if isinstance(standing, Labelled) else None
             label = self.engine.check_label(finding.label)
-            finding = replace(finding, label=label, previous=standing.label if standing else None)
+            finding = replace(finding, label=label, previous=previous)
         if known is None and self.journal.totals().waiting >= self.max_waiting:
             raise Busy(
                 f"the limit of {self.max_waiting:,} samples that wait for their profiles is "

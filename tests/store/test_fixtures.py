@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -13,15 +12,17 @@ from oncodrift.stream.decoding import Decoder
 from oncodrift.stream.messages import LabelMessage
 from oncodrift.stream.scoring import Scorer
 from oncodrift.stream.state import open_state
+from tests import streams
+from tests.services import client_of
+from tests.store.fixtures import FIXTURES, assert_whole, served
 from tests.streams import feed
 
-FIXTURES = Path(__file__).parent / "fixtures"
 
-
-@pytest.fixture(params=[1])
-def stored(request, tmp_path):
-    restore_backup(FIXTURES / f"format-{request.param}.zip", Folder(tmp_path))
-    found = json.loads((FIXTURES / f"format-{request.param}.json").read_text())
+@pytest.fixture
+def stored(tmp_path):
+    """A service's state whose first profile named its genes."""
+    restore_backup(FIXTURES / "format-1.zip", Folder(tmp_path))
+    found = json.loads((FIXTURES / "format-1.json").read_text())
     decode = Decoder(lambda _: None).message
     found["probes"] = [decode("profiles", json.dumps(p).encode()) for p in found["probes"]]
     return found
@@ -48,3 +49,20 @@ def test_a_stored_state_opens_whole_and_goes_on_learning(stored, tmp_path, caplo
         assert state.engine.model.version > version
         assert "new" in state.engine.model.classes
     assert "damaged" not in caplog.text
+
+
+@pytest.mark.parametrize("format", [1])
+def test_a_restored_service_says_all_that_the_original_did(oncodrift, tmp_path, format):
+    oncodrift("restore", FIXTURES / f"format-{format}-served.zip", "--state", tmp_path)
+    assert_whole(tmp_path, format)
+    expected = served(format)
+    with client_of(tmp_path) as http:
+        assert http.get("/v1/status").json().items() >= expected["status"].items()
+        assert http.get("/v1/events?follow=false").text == expected["events"]
+        for sample in expected["samples"]:
+            assert http.get(f"/v1/samples/{sample['sample_id']}").json().items() >= sample.items()
+        call = http.post("/v1/profiles", json=streams.profile(55)).json()
+        joined = http.get(f"/v1/samples/{call['sample_id']}").json()
+        assert call["model_version"] == expected["status"]["model_version"]
+        assert (joined["label"], joined["time"]) == (streams.cohort().samples[55].label, 12.5)
+        assert joined["position"] == expected["samples"][-1]["position"] + 1

@@ -14,7 +14,7 @@ from oncodrift.store.layout import InUse, Layout
 from oncodrift.store.migration import upgrade
 from oncodrift.store.packing import Damaged, Stale, is_current
 from oncodrift.store.playback import Playback, Progress, Snapshot, rollbacks
-from oncodrift.store.queries import Queries, explaining, reading
+from oncodrift.store.queries import STORAGE_FAILURES, Queries, explaining, reading
 
 log = logging.getLogger(__name__)
 
@@ -106,27 +106,32 @@ class Cache:
 
 @contextmanager
 def writing(folder: Layout) -> Iterator[Journal]:
-    """Hold a folder, new or old, and open its journal in the present format."""
-    with folder.locked(), explaining(folder):
+    """Open the journal of a folder whose lock is held, in the present format."""
+    with explaining(folder):
         upgrade(folder)
         with closing(Journal(folder.journal)) as journal:
             yield journal
 
 
-def rebuild_engine(folder: Layout, progress: Progress | None = None) -> Engine:
-    """The engine as of the journal's last entry, for a command that only reads.
-
-    It renews the cache for the next command, unless another process holds the folder.
-    """
-    with suppress(InUse), writing(folder) as journal:
+def renew_cache(folder: Layout, progress: Progress | None = None) -> Engine:
+    """Rebuild the engine for a command that only reads, and leave it for the next if possible."""
+    with suppress(InUse), folder.locked_by_reader(), writing(folder) as journal:
         cache = Cache(folder, journal)
         playback = cache.recover(progress)
-        if playback.engine.outdated:
-            with journal.transaction():
-                journal.append(Relearned())
-                playback.apply(Relearned())
-        cache.save(playback.snapshot, fully=True)
+        try:
+            if playback.engine.outdated:
+                with journal.transaction():
+                    playback.apply(Relearned())
+                    journal.append(Relearned())
+            cache.save(playback.snapshot, fully=True)
+        except STORAGE_FAILURES as error:
+            log.warning("the rebuilt model cannot be saved: %s", error)
         return playback.engine
+    return read_engine(folder, progress)
+
+
+def read_engine(folder: Layout, progress: Progress | None = None) -> Engine:
+    """The engine as of the journal's last entry. It writes no snapshot and no model."""
     with reading(folder) as view:
         seq, snapshot = _latest_snapshot(folder, view, view.last_seq())
         (playback := Playback(view, snapshot)).catch_up(seq, progress)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
 from oncodrift.store.layout import FORMAT, MARKER, Layout
-from oncodrift.store.packing import Damaged
+from oncodrift.store.packing import Damaged, is_current
 
 if TYPE_CHECKING:
     from oncodrift.engine.fddes import Engine
@@ -36,11 +36,15 @@ class Folder(Layout):
                 raise InputError(f"{self.path} has no model yet")
             with suppress(Damaged, FileNotFoundError):
                 return self.models.load(version, Model)
-        return self.engine(progress).model
+        from oncodrift.store.cache import renew_cache  # Only a rebuild needs the whole engine.
+
+        return renew_cache(self, progress).model
 
     def engine(self, progress: Callable[[int, int], None] | None = None) -> "Engine":
         """A copy of the engine to look at, as of the last message that was stored."""
-        from oncodrift.store.cache import rebuild_engine  # Only this needs the learner's imports.
+        from oncodrift.store.cache import read_engine, renew_cache
 
-        self.marker()
-        return rebuild_engine(self, progress)
+        version = self.marker().serving
+        if version is None or is_current(self.models.file(version)):
+            return read_engine(self, progress)
+        return renew_cache(self, progress)

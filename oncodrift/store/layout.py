@@ -23,7 +23,7 @@ SHELVES = ("models", "snapshots")
 
 
 class InUse(InputError):
-    """Another process holds the folder."""
+    """The folder is another's to write: a process holds it, or a reader does not own it."""
 
 
 class Marker(Struct, frozen=True):
@@ -98,6 +98,15 @@ class Layout:
                     "stop that one, or go through its HTTP API"
                 ) from None
             self._prepare()
+            yield
+
+    @contextmanager
+    def locked_by_reader(self) -> Iterator[None]:
+        """Hold the folder to bring it up to date, unless that would leave another user's files."""
+        owned = os.name != "posix" or self.path.stat().st_uid == os.geteuid()
+        if not (owned and os.access(self.path, os.W_OK)):
+            raise InUse(f"{self.path} is not this user's to write")
+        with self.locked():
             yield
 
     def _prepare(self) -> None:

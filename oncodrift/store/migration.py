@@ -4,9 +4,11 @@ It is one transaction, so a kill leaves the journal in one format or the other. 
 ``user_version`` says which. Old snapshots and models need nothing: their stamp is not current.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -22,7 +24,9 @@ CUT_TO_THE_MODEL = "format-1"
 
 def connect(folder: Layout) -> sqlite3.Connection:
     """A connection to the journal as it is. It makes none where there is none."""
-    address = f"{folder.journal.resolve().as_uri()}?mode=rw"
+    # On a read-only disk SQLite cannot make the log's files, and has to be told not to try.
+    still = not os.access(folder.path, os.W_OK) and not Path(f"{folder.journal}-wal").exists()
+    address = f"{folder.journal.resolve().as_uri()}?{'immutable=1' if still else 'mode=rw'}"
     return sqlite3.connect(address, uri=True, isolation_level=None)
 
 
@@ -39,12 +43,12 @@ def upgrade(folder: Layout) -> None:
 def connect_upgraded(folder: Layout) -> sqlite3.Connection:
     """A reader's connection, to a journal of the present format.
 
-    While the old release holds the folder, that is a migrated copy in memory.
+    While the old release holds the folder, or if it is read-only, that is a migrated copy in memory.
     """
     journal = connect(folder)
     try:
         if _is_format_1(journal):
-            with folder.locked():
+            with folder.locked_by_reader():
                 upgrade(folder)
     except InUse:
         with closing(journal) as original:

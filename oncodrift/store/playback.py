@@ -1,9 +1,10 @@
 """What each entry of the journal does to the engine, when it is new and when it is replayed."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable
 
-from msgspec import Struct, field
+from msgspec import DecodeError, Struct, field
 from msgspec.structs import replace
 
 from oncodrift.engine.fddes import Engine
@@ -21,6 +22,7 @@ from oncodrift.store.entries import (
     FollowedUp,
     Forgot,
     Labelled,
+    Logged,
     Pinned,
     Reference,
     Relearned,
@@ -28,7 +30,9 @@ from oncodrift.store.entries import (
     StoredProfile,
 )
 from oncodrift.store.packing import Damaged
-from oncodrift.store.queries import Queries
+from oncodrift.store.queries import STORAGE_FAILURES, Queries
+
+log = logging.getLogger(__name__)
 
 MAX_MODEL_GENES = 100_000
 
@@ -141,17 +145,28 @@ class Playback:
 
         for logged in self.journal.entries(after):
             pass_places(logged.seq - 1)
-            if isinstance(logged.entry, Called):
-                self._call_again(self._stored(logged.entry.sample_id))
-            else:
-                self.apply(logged.entry)
-            self.engine.take_events()
+            self._replay(logged)
             after = logged.seq
             if progress:
                 progress(after - first, max(last, after) - first)
         pass_places(last)
         self.pinnable.clear()
         return after
+
+    def _replay(self, logged: Logged) -> None:
+        """Apply a stored entry. One that the engine now fails on must not lock up the state."""
+        try:
+            if isinstance(logged.entry, Called):
+                self._call_again(self._stored(logged.entry.sample_id))
+            else:
+                self.apply(logged.entry)
+        except (*STORAGE_FAILURES, Damaged, DecodeError):
+            raise
+        except Exception:
+            if isinstance(logged.entry, Started | Configured):
+                raise
+            log.exception("the engine failed on entry %d, and goes on without it", logged.seq)
+        self.engine.take_events()
 
     def _label(self, entry: Labelled) -> bool:
         label, previous, engine = entry.label, entry.previous, self.engine

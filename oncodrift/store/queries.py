@@ -36,6 +36,8 @@ T = TypeVar("T")
 
 LAST = 2**63 - 1
 KEPT_GENE_LISTS = 16
+STORAGE_FAILURES = (sqlite3.Error, OSError, MemoryError)
+"""What a full disk or memory raises. It is no fault of the message in hand."""
 
 Only = Literal["", "unlabelled", "disputed", "called", "ambiguous", "unclassified"]
 _ONLY = {"": "1", "unlabelled": "label IS NULL", "disputed": "label != top AND NOT reference"} | {

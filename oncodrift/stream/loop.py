@@ -2,7 +2,6 @@
 
 import logging
 import queue
-import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 
 from oncodrift.errors import InputError
 from oncodrift.store.packing import Damaged
+from oncodrift.store.queries import STORAGE_FAILURES
 from oncodrift.stream.refusals import Busy, Fault, Unavailable
 from oncodrift.stream.state import State
 
@@ -24,7 +24,6 @@ COMMIT_WITHIN = 0.1
 RETRY_AFTER = 1.0
 IDLE_AFTER = 0.5
 """Seconds without a job, after which the state's upkeep is seen to anyway."""
-STORAGE_FAILURES = (sqlite3.Error, OSError, MemoryError)
 
 
 @dataclass(frozen=True, slots=True)

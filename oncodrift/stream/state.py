@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -16,6 +15,7 @@ from oncodrift.store.folder import Folder
 from oncodrift.store.journal import Journal, TransientJournal
 from oncodrift.store.packing import Damaged
 from oncodrift.store.playback import Progress
+from oncodrift.store.queries import STORAGE_FAILURES
 from oncodrift.store.rebuilding import Rebuild
 from oncodrift.stream.learner import Learner
 from oncodrift.stream.refusals import Unavailable, Unknown
@@ -38,6 +38,7 @@ class State(Learner):
         self._cache = Cache(folder, journal)
         self._rebuild: Rebuild | None = None
         self._outdated_at: float | None = None
+        self._relearn_failed_at: float | None = None
         self._log_is_clear = False
 
     @property
@@ -71,6 +72,18 @@ class State(Learner):
         self._finish_rebuild()
         self.relearn()
         self.save(fully=not self.folder.snapshots.numbers())
+
+    def relearn(self) -> None:
+        """Refit after corrections. If the engine fails at it, the next correction tries again."""
+        if self._relearn_failed_at != self.corrected_at:
+            try:
+                super().relearn()
+            except STORAGE_FAILURES:
+                raise
+            except Exception:
+                log.exception("the engine failed to refit, and goes on with its last model")
+                self._relearn_failed_at = self.corrected_at
+                self.recover()
 
     def tend(self) -> None:
         """Between transactions: take over a rebuilt engine, and refit once corrections pause."""
@@ -133,7 +146,7 @@ class State(Learner):
                 self._rebuild, self.lost = Rebuild(self.folder), False
             if patience is None or (self._rebuild and self._rebuild.wait(patience)):
                 self.settle()
-        except (OSError, sqlite3.OperationalError) as error:
+        except STORAGE_FAILURES as error:
             log.warning("the samples are erased, but the new model cannot be saved: %s", error)
         if not self._log_is_clear:
             log.warning("the journal's log keeps a copy of what was erased until it can be cleared")
@@ -186,12 +199,12 @@ class State(Learner):
 def open_state(path: Path, progress: Progress | None = None) -> Iterator[State]:
     """Hold a state, new or old, for writing. A clean close leaves a snapshot."""
     folder = Folder(path)
-    with writing(folder) as journal:
+    with folder.locked(), writing(folder) as journal:
         state = State(folder, journal, progress)
         state.recover()
         try:
             state.settle()
-        except (OSError, sqlite3.OperationalError) as error:
+        except STORAGE_FAILURES as error:
             log.warning("the model and snapshot cannot be saved: %s", error)
             if state.lost:
                 state.recover()

@@ -1,5 +1,6 @@
 """Snapshots and models are rebuilt from the journal when the engine's code has changed."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -80,3 +81,10 @@ def test_a_rollback_to_a_damaged_model_rebuilds_it(pinned, tmp_path):
         folder.models.file(number).write_bytes(b"damaged")
         state.pin(number)
     assert same_model(folder.model(), model)
+
+
+def test_a_reader_leaves_no_file_in_another_users_folder(upgraded, monkeypatch):
+    folder, serving, _ = upgraded
+    monkeypatch.setattr(os, "geteuid", lambda: folder.path.stat().st_uid + 1)
+    assert same_model(folder.model(), serving)
+    assert not packing.is_current(folder.models.file(serving.version))

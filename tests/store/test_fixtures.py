@@ -49,12 +49,14 @@ def test_a_stored_state_opens_whole_and_goes_on_learning(stored, tmp_path, caplo
         assert state.engine.model.version > version
         assert "new" in state.engine.model.classes
     assert "damaged" not in caplog.text
+    assert "failed" not in caplog.text
 
 
 @pytest.mark.parametrize("format", [1])
-def test_a_restored_service_says_all_that_the_original_did(oncodrift, tmp_path, format):
+def test_a_restored_service_says_all_that_the_original_did(oncodrift, tmp_path, caplog, format):
     oncodrift("restore", FIXTURES / f"format-{format}-served.zip", "--state", tmp_path)
     assert_whole(tmp_path, format)
+    assert "failed" not in caplog.text
     expected = served(format)
     with client_of(tmp_path) as http:
         assert http.get("/v1/status").json().items() >= expected["status"].items()

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from oncodrift.engine.fddes import Engine
 from oncodrift.engine.summary import summarise
 from oncodrift.server.service import open_service
 from oncodrift.store.entries import Queue
@@ -176,3 +177,13 @@ def test_a_new_level_takes_effect_on_a_model_that_is_held(state, held):
     start(state, {"level": 0.999}, frozen=held == "frozen")
     state.save()
     assert performance(state.folder.model())[1] < called
+
+
+def test_a_refit_that_fails_leaves_a_state_that_opens(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(Engine, "relearn", lambda _: 1 / 0)
+    for stream in ([*SHIFTED[:20], *CORRECTIONS[:20]], LATER[:1]):
+        with open_state(tmp_path) as state:
+            start(state)
+            feed(state, stream)
+    assert caplog.text.count("failed to refit") == 2
+    assert sum(state.engine.label_counts.values()) == 21

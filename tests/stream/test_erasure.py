@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from oncodrift.engine.fddes import Engine
 from oncodrift.errors import InputError
 from oncodrift.server.service import open_service
 from oncodrift.store.folder import Folder
@@ -169,3 +170,15 @@ def test_a_service_that_stops_during_the_rebuild_keeps_nothing_of_the_old_model(
         assert state.rebuilding
     assert Folder(tmp_path).snapshots.numbers() == []
     assert sum(Folder(tmp_path).engine().label_counts.values()) == 58
+
+
+def test_an_entry_that_the_engine_now_fails_on_does_not_lock_up_the_state(
+    state, monkeypatch, caplog
+):
+    def learn(engine, profile, record, label, learn=Engine.learn):
+        return 1 / 0 if record.position == 9 else learn(engine, profile, record, label)
+
+    monkeypatch.setattr(Engine, "learn", learn)
+    state.forget(ARRIVALS[0].sample_id)
+    assert sum(state.engine.label_counts.values()) == 28
+    assert caplog.text.count("the engine failed on entry") == 1

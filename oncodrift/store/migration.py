@@ -43,7 +43,7 @@ def upgrade(folder: Layout) -> None:
 def connect_upgraded(folder: Layout) -> sqlite3.Connection:
     """A reader's connection, to a journal of the present format.
 
-    While the old release holds the folder, or if it is read-only, that is a migrated copy in memory.
+    If the folder may not be written now, that is a migrated copy in memory.
     """
     journal = connect(folder)
     try:

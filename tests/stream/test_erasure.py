@@ -1,4 +1,5 @@
 import dataclasses
+import re
 import resource
 import shutil
 import threading
@@ -110,6 +111,18 @@ def test_no_byte_of_an_erased_sample_stays_however_the_pages_were_shuffled(tmp_p
             stored = stored_bytes(tmp_path)
             assert [trace for trace in traces if trace in stored] == []
         assert state.journal.sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_no_copy_stays_of_a_row_that_once_moved_between_pages(tmp_path):
+    rng = np.random.default_rng(0)
+    names = [f"<id{number}>" + "x" * rng.integers(150) for number in rng.permutation(2000)]
+    with open_state(tmp_path) as state:
+        start(state)
+        for revision, part in enumerate((names, names[::3])):
+            feed(state, [LabelMessage(name, "A" * 99 * revision, revision) for name in part])
+        state.forget(*names[::2])
+        left = set(re.findall(rb"<id\d+>", stored_bytes(tmp_path)))
+    assert left == {name.rstrip("x").encode() for name in names[1::2]}
 
 
 def test_a_copy_that_a_reader_keeps_in_the_log_goes_once_it_has_finished(state, monkeypatch):

@@ -5,6 +5,8 @@ from msgspec import Struct
 
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.profiles.units import linear_scale
+from oncodrift.stats.gaps import gene_means
+from oncodrift.stats.gaps import without_gaps as without_gaps
 from oncodrift.stats.scale import on_linear_scale, row_quantiles
 
 FEWEST_GENES = 50
@@ -72,20 +74,6 @@ class MedianRatio(Struct, frozen=True, kw_only=True, eq=False):
 
 def _positive_logs(values: Values) -> Values:
     return np.log2(np.where(values > 0, values, np.float32("nan")))
-
-
-def gene_means(values: Values, otherwise: Values | float = 0.0) -> Values:
-    """Over the samples that measured each gene, or ``otherwise`` if none did."""
-    measured = values == values
-    counts = measured.sum(axis=0)
-    totals = np.sum(values, axis=0, where=measured, dtype=np.float64)
-    return np.where(counts, totals / np.maximum(counts, 1), otherwise).astype(np.float32)
-
-
-def without_gaps(values: Values) -> Values:
-    """With each gene's mean where it was not measured, so that a gap favours no class."""
-    gaps = np.isnan(values)
-    return np.where(gaps, gene_means(values), values) if gaps.any() else values
 
 
 def _usable_genes(values: Values, linear: bool) -> Ints:

@@ -1,8 +1,9 @@
 """The normalisation of the classifiers whose papers start from values already normalised."""
 
 from oncodrift.arrays import Values
-from oncodrift.ensemble.median_ratio import FEWEST_GENES, without_gaps
+from oncodrift.ensemble.median_ratio import FEWEST_GENES
 from oncodrift.profiles.ranks import score_rows
+from oncodrift.stats.gaps import without_gaps
 
 
 def ranked(values: Values) -> tuple[Values, bool]:

@@ -6,7 +6,6 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.ensemble.median_ratio import without_gaps
 from oncodrift.ensemble.predictor import softmax
 from oncodrift.ensemble.ranball.fit import Design, fit_ranball
 from oncodrift.ensemble.ranball.projections import in_blocks, project, sparse_projection
@@ -14,6 +13,7 @@ from oncodrift.errors import InputError
 from oncodrift.evaluation.trial import Trial
 from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.ranks import score_rows
+from oncodrift.stats.gaps import without_gaps
 
 DIMENSIONS = (25, 50, 100, 200, 400, 800, 1200, 2000)
 SIZES = (1, 2, 5, 10, 20, 30, 50)

@@ -54,8 +54,8 @@ def model_text(summary: RiskSummary) -> str:
         rule = "A ridge Cox model" if summary.settings.rule == "ridge" else "The paper's rule"
         parts = [
             f"{rule} over {', '.join([genes, *summary.covariates])}, fitted on "
-            f"{summary.fitted_patients} patients with {summary.fitted_events} events. Risk is a "
-            f"log relative hazard, and is high above {summary.cut_point:.3f}."
+            f"{summary.fitted_patients} patients with {summary.fitted_events} events. Risk is the "
+            "log hazard relative to the median patient of the same source, and is high above 0."
         ]
         if summary.reason:
             parts.append(f"This is the last good model: at the latest refit, {summary.reason}.")

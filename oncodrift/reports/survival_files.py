@@ -1,6 +1,6 @@
 """The tables that ``oncodrift survival`` writes, and its closing lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,37 +11,53 @@ from oncodrift.reports.survival import headline_rows, model_text, stored_text
 from oncodrift.survival.model import Risk
 from oncodrift.survival.summary import RiskSummary
 
+Rows = tuple[Sequence[str], Iterable[Sequence[object]]]
+"""A table's column names and its rows."""
+
 GENE_COLUMNS = (
-    "gene", "coefficient", "standard_error", "p", "fdr", "hazard_ratio_per_sd", "hazard_ratio_low",
-    "hazard_ratio_high", "proportional_hazards_p", "weight", "note",
-)  # fmt: skip
+    "gene",
+    "coefficient",
+    "standard_error",
+    "p",
+    "fdr",
+    "hazard_ratio_per_sd",
+    "hazard_ratio_low",
+    "hazard_ratio_high",
+    "proportional_hazards_p",
+    "weight",
+    "note",
+)
+
+
+def survival_tables(
+    summary: RiskSummary, samples: Sequence[Sample], given: Sequence[Risk]
+) -> dict[str, Rows]:
+    """The tables of genes, of the patients' risks and of the curves, by name."""
+    horizons = [f"{months:g}" for months in sorted(set(summary.settings.horizons))]
+    risk_columns = ["sample_id", "source", "time", "event", "risk", "risk_group", "risk_reason"]
+    risks = [
+        [sample.sample_id, sample.source, sample.time, int(bool(sample.event))]
+        + [risk.risk, risk.group, risk.reason]
+        + [risk.survival.get(months) for months in horizons]
+        for sample, risk in zip(samples, given, strict=True)
+    ]
+    points = [
+        (curve.group, *point)
+        for curve in summary.validation.curves
+        for point in zip(curve.months, curve.survival, curve.low, curve.high, strict=True)
+    ]
+    return {
+        "genes": (GENE_COLUMNS, list(_gene_rows(summary))),
+        "risks": (risk_columns + [f"survival_{months}" for months in horizons], risks),
+        "curves": (["risk_group", "months", "survival", "low", "high"], points),
+    }
 
 
 def write_tables(
     folder: Path, summary: RiskSummary, samples: Sequence[Sample], given: Sequence[Risk]
 ) -> None:
-    save_csv(folder / "genes.csv", GENE_COLUMNS, _gene_rows(summary))
-    horizons = [f"{months:g}" for months in sorted(set(summary.settings.horizons))]
-    save_csv(
-        folder / "risks.csv",
-        ["sample_id", "source", "time", "event", "risk", "risk_group", "risk_reason"]
-        + [f"survival_{months}" for months in horizons],
-        (
-            [sample.sample_id, sample.source, sample.time, int(bool(sample.event))]
-            + [risk.risk, risk.group, risk.reason]
-            + [risk.survival.get(months) for months in horizons]
-            for sample, risk in zip(samples, given, strict=True)
-        ),
-    )
-    save_csv(
-        folder / "curves.csv",
-        ["risk_group", "months", "survival", "low", "high"],
-        (
-            (curve.group, *point)
-            for curve in summary.validation.curves
-            for point in zip(curve.months, curve.survival, curve.low, curve.high, strict=True)
-        ),
-    )
+    for name, table in survival_tables(summary, samples, given).items():
+        save_csv(folder / f"{name}.csv", *table)
 
 
 def closing_lines(summary: RiskSummary) -> Iterator[str]:

@@ -9,10 +9,9 @@ from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.stats.scale import linear_sources
-from oncodrift.survival.covariates import with_subtype
 from oncodrift.survival.fitting import TrainingSet, stratum_codes
 from oncodrift.survival.followup import usable_time
-from oncodrift.survival.model import RiskSettings
+from oncodrift.survival.model import RiskSettings, with_subtype
 from oncodrift.survival.patients import Patient
 from oncodrift.survival.risksets import FollowUp
 

@@ -1,24 +1,27 @@
 """Risk for a whole cohort: each patient is scored by a model that was built without them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
 import numpy as np
 
-from oncodrift.arrays import Ints, Values
-from oncodrift.ensemble.median_ratio import gene_means
+from oncodrift.arrays import Floats, Ints
 from oncodrift.stats.blocks import blocks
-from oncodrift.survival.covariates import SUBTYPE, encode
+from oncodrift.stats.covariates import encode
+from oncodrift.stats.gaps import gene_means
+from oncodrift.survival.centring import MIN_PROFILES
 from oncodrift.survival.curves import log_rank_z
-from oncodrift.survival.fitting import TrainingSet, fit_risk_model, fit_rule
-from oncodrift.survival.model import Risk, RiskModel, RiskSettings
+from oncodrift.survival.fitting import TrainingSet, cox_terms, fit_risk_model, fit_rule, in_spreads
+from oncodrift.survival.model import SUBTYPE, Risk, RiskModel, RiskSettings
+from oncodrift.survival.recalibration import held_out_scale
 from oncodrift.survival.ridge import NoFit
 from oncodrift.survival.risksets import FollowUp
-from oncodrift.survival.scaling import reciprocal, standardise
 from oncodrift.survival.selection import choose_genes, screens_all_genes
 from oncodrift.survival.summary import RiskSummary, summarise
 
+INNER_FOLDS = 5
 BATCH = 50
 ENOUGH_EXCEEDANCES = 10
 
@@ -28,69 +31,100 @@ def assign_folds(patients: int, folds: int, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(patients) % folds
 
 
-def centred(cohort: TrainingSet, training: Ints) -> Values:
-    """All patients' values less the training mean of their source. A gap becomes that mean."""
+def centred(cohort: TrainingSet, training: Ints) -> TrainingSet:
+    """The cohort with each patient's values less the training mean of their source."""
     names, codes = np.unique(np.array(cohort.sources), return_inverse=True)
     by_source = [training[codes[training] == code] for code in range(len(names))]
     deviations = np.empty(cohort.values.shape, np.float32)
     for genes in blocks(len(deviations.T), len(deviations), least=256):
         values = cohort.values[:, genes].astype(np.float32)
-        overall = gene_means(values[training], np.nan)
-        values -= np.array([gene_means(values[rows], overall) for rows in by_source])[codes]
-        values[np.isnan(values)] = 0
+        values -= np.array([gene_means(values[rows], np.nan) for rows in by_source])[codes]
         deviations[:, genes] = values
-    return deviations
+    return replace(cohort, values=deviations)
 
 
 def _folds(cohort: TrainingSet, folds: Ints) -> Iterator[tuple[Ints, Ints, TrainingSet]]:
     for fold in np.unique(folds):
         training, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        yield training, test, replace(cohort, values=centred(cohort, training))
+        yield training, test, centred(cohort, training)
+
+
+def _settled_sources(sources: Iterable[str]) -> list[str]:
+    return sorted(source for source, count in Counter(sources).items() if count >= MIN_PROFILES)
 
 
 def _fit(training: TrainingSet, settings: RiskSettings) -> RiskModel:
+    """A model for values that are centred already. Folds inside ``training`` give its scale."""
+    inner = assign_folds(len(training.values), INNER_FOLDS, seed=0)
+    [scores] = _held_out_scores(training, settings, inner, [training.follow_up])
     try:
-        return fit_risk_model(training, settings)
+        model = fit_risk_model(training, settings, held_out_scale(scores, training.follow_up))
     except NoFit as failure:
         return RiskModel(reason=str(failure))
+    measured, sources = ~np.isnan(training.columns(model.genes)), np.array(training.sources)
+    centres = {
+        source: np.where(measured[sources == source].any(axis=0), 0, np.nan).astype(np.float32)
+        for source in _settled_sources(training.sources)
+    }
+    return msgspec.structs.replace(model, centres=centres)
+
+
+def fit_cohort(cohort: TrainingSet, settings: RiskSettings) -> tuple[RiskModel, TrainingSet]:
+    """The model of all patients, and the centred cohort that it reads."""
+    whole = centred(cohort, np.arange(len(cohort.values)))
+    return _fit(whole, settings), whole
 
 
 def held_out_risks(cohort: TrainingSet, settings: RiskSettings, folds: Ints) -> list[Risk]:
+    """Each patient's risk from a model of the other folds."""
     given = [Risk()] * len(folds)
     for training, test, scaled in _folds(cohort, folds):
         model = _fit(scaled.take(training), settings)
         for row in test:
-            known, measured = cohort.covariates[row], ~np.isnan(cohort.values[row])
+            known = cohort.covariates[row]
             subtype = str(known[SUBTYPE]) if SUBTYPE in known else None
-            given[row] = model.score(
-                scaled.values[row], cohort.sources[row], known, subtype, measured
-            )
+            deviations = scaled.values[row].astype(np.float32, copy=False)
+            given[row] = model.score(deviations, cohort.sources[row], known, subtype)
     return given
+
+
+def _held_out_scores(
+    cohort: TrainingSet, settings: RiskSettings, folds: Ints, versions: Sequence[FollowUp]
+) -> Floats:
+    """Versions of the outcomes by patients: the standard score from the other folds, or NaN."""
+    scores, sources = np.full((len(versions), len(folds)), np.nan), np.array(cohort.sources)
+    for training, fold, scaled in _folds(cohort, folds):
+        test = fold[np.isin(sources[fold], _settled_sources(sources[training].tolist()))]
+        if not len(test):
+            continue
+        terms = cox_terms(settings.covariates, [cohort.covariates[row] for row in training])
+        covariates = encode(terms, cohort.covariates)
+        follow_ups = [each.take(training) for each in versions]
+        choices = choose_genes(scaled.values[training], cohort.panel, follow_ups, settings)
+        for version, (columns, picked) in enumerate(choices):
+            deviations = scaled.columns(columns)
+            genes, factors = in_spreads(deviations[training])
+            try:
+                fit = fit_rule(
+                    settings.rule, covariates[training], genes, follow_ups[version], picked
+                )
+            except NoFit:
+                continue
+            score = fit.linear_score(terms, factors)
+            sums = np.nan_to_num(deviations[test]) @ score.weights
+            sums += covariates[test] @ fit.covariates + score.offset
+            scores[version, test] = np.clip(sums, *score.limits)
+    return scores
 
 
 def _statistics(
     cohort: TrainingSet, settings: RiskSettings, folds: Ints, versions: Sequence[FollowUp]
 ) -> list[float]:
     """The log-rank z of the whole cross-validation, for each version of the outcomes."""
-    groups = np.full((len(versions), len(folds)), -1)
-    for training, test, scaled in _folds(cohort, folds):
-        known = [cohort.covariates[row] for row in training]
-        terms, covariates = encode(settings.covariates, known)
-        unseen = np.array([[term(cohort.covariates[row]) for term in terms] for row in test])
-        values, follow_ups = scaled.values[training], [each.take(training) for each in versions]
-        choices = choose_genes(values, cohort.panel, follow_ups, settings)
-        for version, (columns, picked) in enumerate(choices):
-            genes, mean, spread = standardise(values[:, columns])
-            try:
-                fit = fit_rule(settings.rule, covariates, genes, follow_ups[version], picked)
-            except NoFit:
-                continue
-            scores = (scaled.values[np.ix_(test, columns)] - mean) * reciprocal(spread)
-            risks = unseen @ fit.covariates + scores[:, fit.chosen] @ fit.genes
-            groups[version, test] = risks > np.median(fit.scores)
+    by_version = zip(_held_out_scores(cohort, settings, folds, versions), versions, strict=True)
     found = (
-        log_rank_z(group[group >= 0] == 1, follow_up.take(group >= 0))
-        for group, follow_up in zip(groups, versions, strict=True)
+        log_rank_z(scores[~np.isnan(scores)] > 0, follow_up.take(~np.isnan(scores)))
+        for scores, follow_up in by_version
     )
     return [-np.inf if z is None else z for z in found]
 
@@ -147,10 +181,7 @@ def cross_validate(
     """The summary, and each patient's held-out risk. ``cohort.values`` may have gaps."""
     assigned = assign_folds(len(cohort.values), folds, seed)
     given = held_out_risks(cohort, settings, assigned)
-    whole = replace(cohort, values=centred(cohort, np.arange(len(assigned))))
-    model = _fit(whole, settings)
-    # The gene table keeps the gaps, and so leaves those patients out of that gene's fit.
-    whole.values[np.isnan(cohort.values)] = np.nan
+    model, whole = fit_cohort(cohort, settings)
     listed = np.arange(len(genes)) if screens_all_genes(settings) else cohort.panel
     summary = summarise(
         model, settings, whole, genes, given, cohort.follow_up, "cross-validated", listed

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from oncodrift.arrays import Floats, Mask
 from oncodrift.stats.intervals import Z95
+from oncodrift.stats.scaling import reciprocal
 from oncodrift.survival.risksets import FollowUp, RiskSets
-from oncodrift.survival.scaling import reciprocal
 
 MAX_POINTS = 200
 

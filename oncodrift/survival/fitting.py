@@ -1,28 +1,43 @@
 """From patients with outcomes to a risk model, by the ridge rule or the paper's."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Mask
-from oncodrift.survival.covariates import AGE, SUBTYPE, Covariates, Term, encode
-from oncodrift.survival.model import LinearScore, RiskModel, RiskSettings, Rule
-from oncodrift.survival.ridge import NoFit, fit_cox, fit_ridge
+from oncodrift.stats.covariates import LARGEST_NUMBER, Covariates, Term, encode, terms_of
+from oncodrift.stats.scaling import Matrix, reciprocal
+from oncodrift.survival.model import (
+    AGE,
+    MIN_EVENTS,
+    SUBTYPE,
+    Baseline,
+    LinearScore,
+    RiskModel,
+    RiskSettings,
+    Rule,
+)
+from oncodrift.survival.ridge import NoFit, fit_ridge
 from oncodrift.survival.risksets import FollowUp, RiskSets
-from oncodrift.survival.scaling import Matrix, reciprocal, standardise
 from oncodrift.survival.screen import screen_genes
 from oncodrift.survival.selection import MAX_GENES, choose_genes
 
-MIN_EVENTS = 10
+WINSORISED = 0.005
 MIN_AT_RISK = 5  # at a horizon, for a survival probability to be given there
 PAPER_MIN_COEFFICIENT, PAPER_MAX_P = 0.2, 0.01
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TrainingSet:
-    """One row for each patient. ``values`` has all genes, in multiples of ``unit``."""
+    """Patients with outcomes, one to a row.
+
+    ``values`` has all genes. A fit takes them as deviations from each source's mean. They are
+    floats with NaN for a gap, or whole multiples of ``unit`` with zero for a gap.
+    """
 
     values: Matrix
     panel: Ints
@@ -32,7 +47,12 @@ class TrainingSet:
     unit: float = 1.0
 
     def columns(self, genes: Ints) -> Floats:
-        return np.multiply(self.values.take(genes, axis=1), self.unit, dtype=np.float64)
+        """These genes, with NaN for a gap."""
+        held = self.values.take(genes, axis=1)
+        columns: Floats = np.multiply(held, self.unit, dtype=np.float64)
+        if held.dtype.kind == "i":
+            columns[held == 0] = np.nan
+        return columns
 
     def take(self, rows: Ints) -> "TrainingSet":
         return TrainingSet(
@@ -46,12 +66,21 @@ class TrainingSet:
 
 
 class Fit(NamedTuple):
-    """Coefficients of the covariates and of the ``chosen`` genes, and each patient's score."""
+    """The coefficients of the covariates' terms and of the genes, and each patient's score."""
 
     covariates: Floats
-    chosen: Ints
     genes: Floats
     scores: Floats
+
+    def linear_score(self, terms: Sequence[Term], factors: Floats) -> LinearScore:
+        """With its median at zero, for genes that have not been multiplied by ``factors``."""
+        median = float(np.median(self.scores))
+        return LinearScore(
+            weights=self.genes * factors,
+            terms=tuple(zip(terms, self.covariates.tolist(), strict=True)),
+            offset=-median,
+            limits=(float(self.scores.min()) - median, float(self.scores.max()) - median),
+        )
 
 
 def stratum_codes(sources: Sequence[str], settings: RiskSettings) -> Ints:
@@ -59,21 +88,64 @@ def stratum_codes(sources: Sequence[str], settings: RiskSettings) -> Ints:
     return codes if settings.stratify else np.zeros_like(codes)
 
 
+def cox_terms(names: Iterable[str], patients: Sequence[Covariates]) -> list[Term]:
+    """The terms of these covariates that vary among the patients."""
+    unscaled = (
+        term
+        for name in dict.fromkeys(map(str.casefold, names))
+        for term in terms_of(name, patients)
+    )
+    return [term for each in unscaled if (term := _cox_term(each, each.observed(patients)))]
+
+
+def _cox_term(term: Term, observed: Floats) -> Term | None:
+    """A level is centred. A number is also scaled, and winsorised so that an age typed as 650
+    decides neither a fit nor a risk.
+    """
+    ordered = np.sort(observed[~np.isnan(observed)])
+    if np.ptp(ordered) <= 1 / LARGEST_NUMBER:
+        return None
+    if term.level is not None:
+        return replace(term, centre=float(ordered.mean()))
+    trimmed = math.ceil(WINSORISED * len(ordered))
+    low, high = ordered[trimmed], ordered[-1 - trimmed]
+    if low >= high:  # a rare 0/1 flag
+        low, high = ordered[0], ordered[-1]
+    tamed = np.clip(ordered, low, high)
+    centre, spread = float(tamed.mean()), float(tamed.std())
+    limits = float(low - centre) / spread, float(high - centre) / spread
+    return replace(term, centre=centre, spread=spread, limits=limits)
+
+
+def in_spreads(deviations: Floats) -> tuple[Floats, Floats]:
+    """Each gene over its spread among the patients who measured it, and one over that spread.
+
+    A gap becomes zero, the mean of the patient's source, and so says nothing.
+    """
+    measured = ~np.isnan(deviations)
+    filled = np.where(measured, deviations, 0)
+    counts = np.maximum(measured.sum(axis=0), 1)
+    about_mean = (filled - filled.sum(axis=0) / counts) * measured
+    variances = np.einsum("pg,pg->g", about_mean, about_mean) / counts
+    factors = reciprocal(np.sqrt(np.where(variances > 1e-20, variances, 0)))
+    return filled * factors, factors
+
+
 def fit_rule(
     rule: Rule, covariates: Floats, genes: Floats, follow_up: FollowUp, picked: float = 0.0
 ) -> Fit:
-    """Fit the standardised ``genes`` on these patients alone."""
+    """A fit to standardised ``genes``, whose scores have a standard deviation of one."""
     _require_events(follow_up)
     if not genes.shape[1]:
         raise NoFit("no genes have been discovered yet")
     if rule == "paper":
-        chosen, weights = _paper_weights(genes, follow_up)
-        fit = Fit(np.zeros(0), chosen, weights, genes[:, chosen] @ weights)
+        weights = _paper_weights(genes, follow_up)
+        fit = Fit(np.zeros(0), weights, genes @ weights)
     else:
         fit = _ridge(covariates, genes, follow_up, picked)
-    if np.ptp(fit.scores) < 1e-9:
+    if (spread := fit.scores.std()) < 1e-9:
         raise NoFit("the genes do not vary among the patients at risk")
-    return fit
+    return Fit(fit.covariates / spread, fit.genes / spread, fit.scores / spread)
 
 
 def _require_events(follow_up: FollowUp) -> None:
@@ -89,79 +161,61 @@ def _ridge(covariates: Floats, genes: Floats, follow_up: FollowUp, picked: float
     """
     early = RiskSets(follow_up, early=True)
     free, weights = fit_ridge(covariates[early.order], genes[early.order], early, picked)
-    return Fit(free, np.arange(len(weights)), weights, covariates @ free + genes @ weights)
+    return Fit(free, weights, covariates @ free + genes @ weights)
 
 
-def _over_all_follow_up(fit: Fit, follow_up: FollowUp) -> Fit:
-    """Rescale a fit's early log hazards. A ratio of two slopes keeps its shrinkage."""
-    early, even = RiskSets(follow_up, early=True), RiskSets(follow_up)
-    column = standardise(fit.scores[early.order, None])[0]
-    [at_first], [overall] = (fit_cox(column, sets, np.ones(1)) for sets in (early, even))
-    scale = float(np.clip(overall / at_first, 0.5, 1.5)) if at_first > 0 else 1.0
-    return Fit(scale * fit.covariates, fit.chosen, scale * fit.genes, scale * fit.scores)
-
-
-def _paper_weights(genes: Floats, follow_up: FollowUp) -> tuple[Ints, Floats]:
-    """Univariate coefficients of the genes that pass, times one slope that makes a log hazard."""
+def _paper_weights(genes: Floats, follow_up: FollowUp) -> Floats:
+    """The univariate coefficient of each gene that passes the paper's screen, and otherwise 0."""
     screen = screen_genes(genes, follow_up)
-    chosen = np.flatnonzero(
-        (np.abs(screen.coefficient) > PAPER_MIN_COEFFICIENT) & (screen.p < PAPER_MAX_P)
-    )
-    if not len(chosen):
+    passed = (np.abs(screen.coefficient) > PAPER_MIN_COEFFICIENT) & (screen.p < PAPER_MAX_P)
+    if not passed.any():
         raise NoFit(f"no gene has |coefficient| > {PAPER_MIN_COEFFICIENT} and p < {PAPER_MAX_P}")
-    weights = screen.coefficient[chosen]
-    slope = screen_genes(genes[:, chosen] @ weights[:, None], follow_up).coefficient[0]
-    if not slope > 0:
-        raise NoFit("the Cox fit did not converge")
-    return chosen, slope * weights
+    return np.where(passed, screen.coefficient, 0)
 
 
-def fit_risk_model(training: TrainingSet, settings: RiskSettings) -> RiskModel:
-    """Raises :class:`NoFit` if the outcomes cannot give a model."""
-    follow_up = training.follow_up
+def fit_risk_model(training: TrainingSet, settings: RiskSettings, scale: float) -> RiskModel:
+    """A model with no centres yet, whose risks have the standard deviation ``scale``.
+
+    Raises :class:`NoFit` if the outcomes cannot give one.
+    """
+    follow_up, known = training.follow_up, training.covariates
     _require_events(follow_up)
     [(columns, picked)] = choose_genes(training.values, training.panel, [follow_up], settings)
-    genes, mean, spread = standardise(training.columns(columns))
+    genes, factors = in_spreads(training.columns(columns))
+    terms = cox_terms(settings.covariates, known)
+    main = fit_rule(settings.rule, encode(terms, known), genes, follow_up, picked)
 
-    def linear(fit: Fit, terms: list[Term]) -> LinearScore:
-        weights = fit.genes * reciprocal(spread[fit.chosen])
-        return LinearScore(
-            genes=columns[fit.chosen],
-            weights=weights,
-            offset=-float(weights @ mean[fit.chosen]),
-            terms=tuple(zip(terms, fit.covariates.tolist(), strict=True)),
-        )
+    usual = cox_terms((SUBTYPE, AGE, *settings.covariates), known)
+    clinical = encode(usual, known)
 
-    terms, covariates = encode(settings.covariates, training.covariates)
-    main = fit_rule(settings.rule, covariates, genes, follow_up, picked)
-    if settings.rule == "ridge":
-        main = _over_all_follow_up(main, follow_up)
-    usual, clinical = encode((SUBTYPE, AGE, *settings.covariates), training.covariates)
-    alone, combined = (
-        _over_all_follow_up(_ridge(clinical, genes[:, :count], follow_up, picked), follow_up)
-        for count in (0, MAX_GENES)
-    )
-    sources = np.array(training.sources if settings.stratify else [], str)
+    def beside_clinical(count: int) -> LinearScore:
+        fit = _ridge(clinical, genes[:, :count], follow_up, picked)
+        weights = np.pad(fit.genes, (0, len(columns) - len(fit.genes)))
+        return fit._replace(genes=weights).linear_score(usual, factors)
+
+    risks, sources = scale * (main.scores - np.median(main.scores)), np.array(training.sources)
+    shared = None
+    if not settings.stratify:
+        shared = _baseline(risks, follow_up, np.ones(len(risks), bool), settings)
     return RiskModel(
-        main=linear(main, terms),
-        clinical=linear(alone, usual),
-        combined=linear(combined, usual),
-        cut_point=float(np.median(main.scores)),
-        baseline=_baseline(main.scores, follow_up, np.ones(len(genes), bool), settings),
-        source_baselines={
-            source: _baseline(main.scores, follow_up, sources == source, settings)
+        genes=columns,
+        main=main.linear_score(terms, factors),
+        clinical=beside_clinical(0),
+        combined=beside_clinical(MAX_GENES),
+        scale=scale,
+        baselines={
+            source: shared or _baseline(risks, follow_up, sources == source, settings)
             for source in np.unique(sources).tolist()
             if follow_up.event[sources == source].sum() >= MIN_EVENTS
         },
-        patients=len(genes),
+        shared_baseline=shared,
+        patients=len(risks),
         events=int(follow_up.event.sum()),
         reason=None,
     )
 
 
-def _baseline(
-    scores: Floats, follow_up: FollowUp, rows: Mask, settings: RiskSettings
-) -> dict[str, float]:
+def _baseline(scores: Floats, follow_up: FollowUp, rows: Mask, settings: RiskSettings) -> Baseline:
     """Breslow's cumulative hazard, at the horizons that enough patients were followed to."""
     time, event, stratum = follow_up.take(rows)
     sets = RiskSets(FollowUp(time, event, np.zeros_like(stratum)))

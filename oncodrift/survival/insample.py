@@ -7,10 +7,9 @@ from msgspec import Struct
 
 from oncodrift.stats.intervals import Estimate
 from oncodrift.survival.curves import Curve, curve_months, describe_curve
-from oncodrift.survival.fitting import TrainingSet, fit_rule
-from oncodrift.survival.model import LinearScore
+from oncodrift.survival.fitting import TrainingSet, fit_rule, in_spreads
+from oncodrift.survival.model import RiskModel
 from oncodrift.survival.ridge import NoFit
-from oncodrift.survival.scaling import standardise
 from oncodrift.survival.validation import concordance_estimate, hazard_ratio
 
 
@@ -30,21 +29,21 @@ class InSample(Struct, frozen=True, kw_only=True):
 
 
 def paper_analysis(
-    training: TrainingSet, names: Sequence[str], earlier: LinearScore | None = None
+    training: TrainingSet, names: Sequence[str], earlier: RiskModel | None = None
 ) -> InSample | None:
     """Screen, score, split at the median and compare. If no gene passes, ``earlier`` stands in."""
     time, event, _ = follow_up = training.follow_up
     if not len(time):
         return None
-    genes = standardise(np.nan_to_num(training.columns(training.panel)))[0]
+    genes = in_spreads(training.columns(training.panel))[0]
     try:
         fit = fit_rule("paper", genes[:, :0], genes, follow_up)
-        chosen, scores, current = training.panel[fit.chosen], fit.scores, True
+        chosen, scores, current = training.panel[fit.genes != 0], fit.scores, True
     except NoFit:
-        if earlier is None:
+        if earlier is None or earlier.main is None:
             return None
-        chosen, current = earlier.genes, False
-        scores = training.columns(chosen) @ earlier.weights
+        chosen, current = earlier.genes[earlier.main.weights != 0], False
+        scores = np.nan_to_num(training.columns(earlier.genes)) @ earlier.main.weights
     high = scores > np.median(scores)
     if not high.any():
         return None

@@ -2,19 +2,20 @@
 
 import datetime
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from oncodrift.arrays import Values
+from oncodrift.arrays import Mask, Values
+from oncodrift.survival.centring import MIN_PROFILES, RECENT_PROFILES, SourceMean
 from oncodrift.survival.cohorts import follow_up_of
-from oncodrift.survival.covariates import AGE, SUBTYPE, with_subtype
 from oncodrift.survival.fitting import TrainingSet, fit_risk_model
 from oncodrift.survival.followup import DAYS_PER_MONTH, usable_time
-from oncodrift.survival.model import Risk, RiskModel, RiskSettings
+from oncodrift.survival.model import AGE, SUBTYPE, Risk, RiskModel, RiskSettings, with_subtype
 from oncodrift.survival.patients import UNIT, Patient, Patients, lot_of
+from oncodrift.survival.recalibration import recent_scale
 from oncodrift.survival.ridge import NoFit
 from oncodrift.survival.summary import RiskSummary, summarise
 
@@ -29,6 +30,7 @@ class Outcome(Struct, frozen=True, kw_only=True, eq=False):
     time: float
     event: bool
     given: Risk
+    measured: Mask | None = None
     patient_id: str | None = None
     source: str = ""
     covariates: Mapping[str, float | str] = {}
@@ -37,11 +39,17 @@ class Outcome(Struct, frozen=True, kw_only=True, eq=False):
 
 
 class RiskLearner(Struct, kw_only=True, eq=False):
-    """``model`` is replaced whole, so other threads may score with it at any time."""
+    """What a stream has learned about risk: its sources' means, its outcomes, and the model.
+
+    ``model`` is replaced whole, so other threads may score with it at any time.
+    """
 
     settings: RiskSettings = field(default_factory=RiskSettings)
     model: RiskModel = field(default_factory=RiskModel)
     patients: Patients = field(default_factory=Patients)
+    sources: dict[str, SourceMean] = {}
+    centred_at: dict[str, int] = {}
+    """How many profiles each source had sent when the model last took its mean."""
     panel: list[int] = []
     unusable: int = 0
     new_outcomes: int = 0
@@ -49,17 +57,35 @@ class RiskLearner(Struct, kw_only=True, eq=False):
     new_genes: int = 0
     last_tried: tuple[int, int] = (0, 0)
 
+    def widen(self, genes: int) -> None:
+        """Go on with so many genes. The new ones come last, and nobody has measured them yet."""
+        self.patients.widen(genes)
+
+    def note_profile(self, features: Values, source: str, measured: Mask | None = None) -> None:
+        """Add a profile to its source's mean, after it was scored. It needs no label or outcome."""
+        mean = self.sources.setdefault(source, SourceMean())
+        mean.add(self._with_gaps(features, measured))
+        last = self.centred_at.get(source, 0)
+        due = mean.profiles - last > REFIT_GROWTH * min(last, RECENT_PROFILES)
+        if due and mean.profiles >= MIN_PROFILES:
+            self.centred_at[source] = mean.profiles
+            self.model = self.model.centred_on({source: mean})
+
     def learn(self, outcome: Outcome) -> None:
         """Take an outcome. It replaces what its key, or a later sample of its patient, had said."""
         if not usable_time(outcome.time):
             self.unusable += 1
             return
         lot = lot_of(outcome.key, outcome.patient_id)
-        earlier, patient = self.patients.held.get(lot), self._patient(outcome)
+        earlier = self.patients.held.get(lot)
+        features = self._with_gaps(outcome.features, outcome.measured)
+        held_out = earlier.held_out if earlier else self._score(outcome, features)
+        patient = self._patient(outcome, held_out)
         # A later sample may have been scored by a model that knew this patient's outcome.
         if earlier is not None and (earlier.key < outcome.key or earlier == patient):
             return
-        self.patients.put(lot, patient, outcome.features)
+        mean = self.sources.get(outcome.source) or SourceMean()
+        self.patients.put(lot, patient, mean.deviations(features))
         if lot in self.patients.rows:
             self.new_outcomes += 1
             self.new_events += patient.event != (earlier is not None and earlier.event)
@@ -79,16 +105,17 @@ class RiskLearner(Struct, kw_only=True, eq=False):
         self.new_outcomes = self.new_events = self.new_genes = 0
         self.last_tried = len(patients), sum(patient.event for patient in patients)
         try:
-            model = fit_risk_model(training, self.settings)
+            model = fit_risk_model(training, self.settings, self._scale())
         except NoFit as failure:
             self.model = replace(self.model, reason=str(failure))
         else:
-            self.model = replace(model, known_until=_known_until(patients))
+            known_until = _known_until(self.patients.held.values())
+            self.model = replace(model, known_until=known_until).centred_on(self.sources)
 
     def summary(self, genes: Sequence[str]) -> RiskSummary:
         """``genes`` names every place of a profile."""
         held = [self.patients.held[lot] for lot in self.patients.lots]
-        training, main = self._training_set()[1], self.model.main
+        training = self._training_set()[1]
         summary = summarise(
             self.model,
             self.settings,
@@ -97,10 +124,27 @@ class RiskLearner(Struct, kw_only=True, eq=False):
             [patient.given for patient in held],
             follow_up_of(held, self.settings),
             "prospective" if _is_prospective(held) else "held-out",
-            np.union1d(training.panel, main.genes) if main else training.panel,
+            np.union1d(training.panel, self.model.genes),
         )
         sampled = len(held) == self.patients.max_scored
         return replace(summary, unusable=self.unusable, sampled=sampled)
+
+    def _with_gaps(self, features: Values, measured: Mask | None) -> Values:
+        """A profile over all genes, with NaN for each that it lacks."""
+        self.widen(len(features))
+        profile = np.full(self.patients.genes, np.nan, np.float32)
+        np.copyto(profile[: len(features)], features, where=True if measured is None else measured)
+        return profile
+
+    def _score(self, outcome: Outcome, features: Values) -> float | None:
+        """The present model's standard score. A risk given long ago may be of a poorer model."""
+        risk = self.model.score(features, outcome.source, outcome.covariates).risk
+        return None if risk is None else risk / self.model.scale
+
+    def _scale(self) -> float:
+        by_arrival = sorted(self.patients.held.values(), key=lambda patient: patient.key)
+        scores = np.array([patient.held_out for patient in by_arrival], np.float64)
+        return recent_scale(scores, follow_up_of(by_arrival, self.settings))
 
     def _refit_if_due(self) -> None:
         patients, events = self.last_tried
@@ -111,7 +155,7 @@ class RiskLearner(Struct, kw_only=True, eq=False):
         ):
             self.refit()
 
-    def _patient(self, outcome: Outcome) -> Patient:
+    def _patient(self, outcome: Outcome, held_out: float | None) -> Patient:
         wanted = {SUBTYPE, AGE, *map(str.casefold, self.settings.covariates)}
         known = with_subtype(outcome.covariates, outcome.subtype)
         return Patient(
@@ -122,6 +166,7 @@ class RiskLearner(Struct, kw_only=True, eq=False):
             entered=outcome.date.toordinal() if outcome.date else None,
             covariates={name: value for name, value in known.items() if name in wanted},
             given=outcome.given,
+            held_out=held_out,
         )
 
     def _training_set(self) -> tuple[list[Patient], TrainingSet]:
@@ -136,7 +181,7 @@ class RiskLearner(Struct, kw_only=True, eq=False):
         )
 
 
-def _known_until(patients: Sequence[Patient]) -> float | None:
+def _known_until(patients: Iterable[Patient]) -> float | None:
     last = max((p.entered or math.inf) + p.time * DAYS_PER_MONTH for p in patients)
     return last if math.isfinite(last) else None
 

@@ -6,19 +6,45 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
 from oncodrift.errors import InputError
-from oncodrift.survival.covariates import Covariates, Term, with_subtype
+from oncodrift.phrases import some
+from oncodrift.stats.covariates import Covariates, Term, known_covariates
+from oncodrift.survival.centring import MIN_PROFILES, SourceMean
 
 Rule = Literal["ridge", "paper"]
+Baseline = dict[str, float]
+"""From a horizon in months to the cumulative hazard at a risk of zero."""
+
+SUBTYPE = "called subtype"
+AGE = "age"
+MIN_EVENTS = 10  # for a fit, and for a source's baseline
 MIN_MEASURED = 0.5  # of the model's absolute gene weights
+NO_BASELINE = f"survival probabilities need {MIN_EVENTS} events among this source's own patients"
 
 
 class RiskSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """``horizons`` are in months. ``covariates`` and ``screen`` belong to the ridge rule.
+    """How a risk model is fitted.
 
-    With ``screen``, genes that prove prognostic among all genes join those of the panel.
+    Parameters
+    ----------
+    rule
+        ``"ridge"`` for one penalised Cox model, or ``"paper"`` for a sum of univariate fits.
+    covariates
+        Columns of the sample sheet that join the genes, under the ridge rule.
+    screen
+        Let genes that prove prognostic among all genes join the panel's, under the ridge rule.
+    stratify
+        Give each source its own baseline hazard. Without it, all sources share one.
+    horizons
+        The months at which survival probabilities are given.
+
+    Examples
+    --------
+    >>> RiskSettings(covariates=("age",), horizons=(24, 60)).rule
+    'ridge'
     """
 
     rule: Rule = "ridge"
@@ -28,6 +54,8 @@ class RiskSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     horizons: tuple[float, ...] = (12.0, 36.0, 60.0, 120.0)
 
     def __post_init__(self) -> None:
+        if self.rule not in ("ridge", "paper"):
+            raise InputError(f"there is no risk rule {self.rule!r}; choose ridge or paper")
         if not all(0 < months < math.inf for months in self.horizons):
             raise InputError("a survival horizon must be a positive number of months")
         if self.rule == "paper" and self.covariates:
@@ -35,8 +63,9 @@ class RiskSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 
 
 class Risk(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What a profile was told. The caller stores it and hands it back with the outcome.
+    """The risk given to one profile. The caller stores it and hands it back with the outcome.
 
+    ``reason`` says why there is no ``risk`` or, beside one, why there is no ``survival``.
     ``clinical`` is the score from subtype and age alone, and ``combined`` adds the genes to them.
     ``known_until`` is the last day that the model knew anything of, if its outcomes had dates.
     """
@@ -50,61 +79,100 @@ class Risk(Struct, frozen=True, kw_only=True, omit_defaults=True):
     known_until: float | None = None
 
 
+def with_subtype(covariates: Covariates, subtype: str | None) -> dict[str, float | str]:
+    """The covariates that have a value, by lower-case name, with the subtype as one more."""
+    known = known_covariates(covariates)
+    return known if subtype is None else known | {SUBTYPE: subtype}
+
+
 class LinearScore(Struct, frozen=True, kw_only=True, eq=False):
-    """A log hazard relative to the average patient that it was fitted on."""
+    """A weighted sum of the risk model's genes and of covariates' terms.
 
-    genes: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    It is held within ``limits``, the range of the patients that it was fitted on, since the fit
+    says nothing of a patient far beyond them.
+    """
+
     weights: Floats = field(default_factory=lambda: np.zeros(0))
-    offset: float = 0.0
     terms: tuple[tuple[Term, float], ...] = ()
+    offset: float = 0.0
+    limits: tuple[float, float] = (0.0, 0.0)
 
-    def __call__(self, features: Values, covariates: Covariates) -> float:
-        from_genes = float(features[self.genes] @ self.weights) + self.offset
-        return from_genes + sum(weight * term(covariates) for term, weight in self.terms)
+    def __call__(self, deviations: Values, covariates: Covariates) -> float:
+        parts = (weight * term.scaled(covariates.get(term.name)) for term, weight in self.terms)
+        low, high = self.limits
+        return max(low, min(float(deviations @ self.weights) + sum(parts) + self.offset, high))
 
 
 class RiskModel(Struct, frozen=True, kw_only=True, eq=False):
-    """With no ``main`` score, ``reason`` says why. Beside one, it says why the last refit failed.
+    """A Cox model whose risks are relative to the median patient of a profile's own source.
 
-    ``baseline`` maps a horizon to the cumulative hazard at a risk of zero. A source with enough
-    events has its own in ``source_baselines``.
+    ``main`` gives a standard score, and ``scale`` turns that into a log hazard. ``centres`` holds
+    each source's mean of the ``genes``, with NaN for one that it does not measure. A source with no
+    centre gets no risk, and one with no baseline gets no survival probabilities. With no ``main``
+    score, ``reason`` says why. Beside one, it says why the last refit failed.
     """
 
+    genes: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     main: LinearScore | None = None
     clinical: LinearScore = field(default_factory=LinearScore)
     combined: LinearScore = field(default_factory=LinearScore)
-    cut_point: float = 0.0
-    baseline: dict[str, float] = {}
-    source_baselines: dict[str, dict[str, float]] = {}
+    scale: float = 1.0
+    centres: dict[str, Values] = {}
+    baselines: dict[str, Baseline] = {}
+    shared_baseline: Baseline | None = None
     patients: int = 0
     events: int = 0
     known_until: float | None = None
     reason: str | None = "no outcomes are known yet"
 
+    def centred_on(self, sources: Mapping[str, SourceMean]) -> "RiskModel":
+        """This model with new centres for those of these sources that have profiles enough."""
+        centres = {
+            source: mean.centre(self.genes)
+            for source, mean in sources.items()
+            if mean.profiles >= MIN_PROFILES
+        }
+        return replace(self, centres=self.centres | centres) if centres and self.main else self
+
     def score(
         self,
         features: Values,
         source: str = "",
-        covariates: Mapping[str, float | str] | None = None,
+        covariates: Covariates | None = None,
         subtype: str | None = None,
         measured: Mask | None = None,
     ) -> Risk:
         """Score the normalised features of all genes. ``measured`` marks those not filled in."""
         if self.main is None:
             return Risk(reason=self.reason)
+        if (centre := self.centres.get(source)) is None:
+            known_sources = f"; it knows {some(self.centres)}" if self.centres else ""
+            return Risk(
+                reason=f"a risk is relative to its source, and the model has not yet learned from "
+                f"{MIN_PROFILES} profiles of this one{known_sources}"
+            )
+        deviations = features[self.genes] - centre
+        gaps = np.isnan(deviations)
         if measured is not None:
-            sizes = np.abs(self.main.weights)
-            if sizes @ measured[self.main.genes] < MIN_MEASURED * sizes.sum():
-                return Risk(reason="too few of the risk model's genes were measured")
+            gaps |= ~measured[self.genes]
+        # A source whose outcomes took part in the fit has shown what its own genes are worth.
+        sizes = np.abs(self.main.weights)
+        expected = sizes @ ~np.isnan(centre) if source in self.baselines else sizes.sum()
+        if sizes @ ~gaps <= MIN_MEASURED * expected and sizes.any():
+            return Risk(reason="too few of the risk model's genes were measured")
+        deviations[gaps] = 0
         known = with_subtype(covariates or {}, subtype)
-        risk = self.main(features, known)
+        risk = self.scale * self.main(deviations, known)
+        baseline = self.baselines.get(source, self.shared_baseline)
         relative = math.exp(min(risk, 50))
-        baseline = self.source_baselines.get(source, self.baseline)
         return Risk(
             risk=risk,
-            group="high" if risk > self.cut_point else "low",
-            survival={months: math.exp(-hazard * relative) for months, hazard in baseline.items()},
-            clinical=self.clinical(features, known),
-            combined=self.combined(features, known),
+            group="high" if risk > 0 else "low",
+            reason=None if baseline is not None else NO_BASELINE,
+            survival={
+                months: math.exp(-hazard * relative) for months, hazard in (baseline or {}).items()
+            },
+            clinical=self.clinical(deviations, known),
+            combined=self.combined(deviations, known),
             known_until=self.known_until,
         )

@@ -15,7 +15,11 @@ UNIT, LARGEST = 1 / 1024, 31.0
 
 
 class Patient(Struct, frozen=True, kw_only=True, array_like=True):
-    """A patient's earliest sample that has an outcome. ``entered`` is a day's ordinal."""
+    """A patient's earliest sample that has an outcome.
+
+    ``entered`` is a day's ordinal. ``held_out`` is the patient's standard score from the last model
+    that knew nothing of their outcome.
+    """
 
     key: int
     source: str
@@ -24,12 +28,20 @@ class Patient(Struct, frozen=True, kw_only=True, array_like=True):
     entered: int | None
     covariates: dict[str, float | str]
     given: Risk
+    held_out: float | None
 
 
 def lot_of(key: int, patient_id: str | None) -> int:
     """A hash that stands for the patient, and is also their ticket for a place in memory."""
     name = f"sample {key}" if patient_id is None else f"patient {patient_id}"
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=7).digest())
+
+
+def _fixed_point(deviations: Values) -> Values:
+    """Whole multiples of ``UNIT``. Zero is kept for a gap, so a measured zero moves up by one."""
+    steps = np.rint(np.clip(deviations, -LARGEST, LARGEST) / UNIT)
+    steps += steps == 0
+    return np.where(np.isnan(steps), np.float32(0), steps)
 
 
 class Patients(Struct, kw_only=True, eq=False):
@@ -46,16 +58,25 @@ class Patients(Struct, kw_only=True, eq=False):
     rows: dict[int, int] = {}
     profiles: NDArray[np.int16] = field(default_factory=lambda: np.zeros((0, 0), np.int16))
 
-    def put(self, lot: int, patient: Patient, features: Values) -> None:
+    @property
+    def genes(self) -> int:
+        return int(self.profiles.shape[1])
+
+    def widen(self, genes: int) -> None:
+        """Make room for more genes, which no held patient has measured."""
+        if (more := genes - self.genes) > 0:
+            self.profiles = np.pad(self.profiles, ((0, 0), (0, more)))
+
+    def put(self, lot: int, patient: Patient, deviations: Values) -> None:
         if lot not in self.held:
-            self._admit(lot, len(features))
+            self._admit(lot)
         self.held[lot] = patient
         if lot in self.rows:
-            self.profiles[self.rows[lot]] = np.rint(np.clip(features, -LARGEST, LARGEST) / UNIT)
+            self.profiles[self.rows[lot]] = _fixed_point(deviations)
         if len(self.lots) > self.max_scored:
             del self.held[self.lots.pop()]
 
-    def _admit(self, lot: int, genes: int) -> None:
+    def _admit(self, lot: int) -> None:
         place = bisect.bisect(self.lots, lot)
         self.lots.insert(place, lot)
         if place >= self.max_profiles:
@@ -64,8 +85,8 @@ class Patients(Struct, kw_only=True, eq=False):
         if row == self.max_profiles:
             row = self.rows.pop(self.lots[self.max_profiles])
         elif row == len(self.profiles):
-            more = np.zeros((min(row // 2 + 16, self.max_profiles - row), genes), np.int16)
-            self.profiles = np.vstack([self.profiles.reshape(row, genes), more])
+            more = min(row // 2 + 16, self.max_profiles - row)
+            self.profiles = np.pad(self.profiles, ((0, more), (0, 0)))
         self.rows[lot] = row
 
     def with_profiles(self) -> tuple[list[Patient], NDArray[np.int16]]:

@@ -10,8 +10,7 @@ COVARIATE_PENALTY = 1.0  # a standard normal prior: it only keeps a rare level f
 # The prior on the length of the genes' coefficient vector is log-normal about TYPICAL_EFFECT.
 TYPICAL_EFFECT = 0.3
 LOG_EFFECTS = np.linspace(-3, 3, 61)
-# Genes picked by their outcomes overstate the evidence. This much more penalty brings the
-# held-out calibration slope from about 0.7 back to 1.
+# Genes picked by their outcomes overstate the evidence, so the penalty grows with their share.
 WINNERS_CURSE = 3.0
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from oncodrift.arrays import Floats
 from oncodrift.stats.blocks import blocks
+from oncodrift.stats.scaling import Matrix, reciprocal, standardise
 from oncodrift.stats.significance import two_sided_p
 from oncodrift.survival.risksets import FollowUp, RiskSets, hazard_weights
-from oncodrift.survival.scaling import Matrix, reciprocal, standardise
 
 BLOCK_CELLS = 60_000  # a block of genes and its temporaries stay in the processor's cache
 MAX_STEPS = 25

@@ -8,10 +8,10 @@ import numpy as np
 
 from oncodrift.arrays import Floats, Ints
 from oncodrift.stats.blocks import blocks
+from oncodrift.stats.scaling import Matrix, reciprocal
 from oncodrift.stats.significance import false_discovery_rates, two_sided_p
 from oncodrift.survival.model import RiskSettings
 from oncodrift.survival.risksets import FollowUp, RiskSets
-from oncodrift.survival.scaling import Matrix, reciprocal
 
 MAX_GENES, MAX_SCREENED = 300, 100
 SCREEN_FDR = 0.2  # lenient: the ridge shrinks a false find, but cannot use a missed one
@@ -40,6 +40,9 @@ def choose_genes(
     """
     if settings.rule == "paper" or not (settings.screen or len(panel) > MAX_GENES):
         return [Choice(panel)] * len(follow_ups)
+    if settings.screen and len(panel) and values.shape[1] <= MAX_SCREENED:
+        # A short assay was designed for the disease, and the ridge can afford all of it.
+        return [Choice(np.arange(values.shape[1]))] * len(follow_ups)
     searched = np.arange(values.shape[1]) if settings.screen else panel
     chosen = []
     for z in score_tests(values if settings.screen else values[:, panel], follow_ups):
@@ -66,6 +69,8 @@ def score_tests(values: Matrix, follow_ups: Sequence[FollowUp]) -> Floats:
     second: Floats = np.zeros((2 * len(follow_ups), values.shape[1]))
     for columns in blocks(values.shape[1], len(values), BLOCK_CELLS, least=16):
         block = values[:, columns].astype(np.float32)
+        if values.dtype.kind == "f":
+            block[np.isnan(block)] = 0
         # Any one patient is near enough to the mean to keep float32 sums of squares accurate.
         block -= block[0].copy()
         first[:, columns] = weights @ block

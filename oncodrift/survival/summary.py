@@ -10,10 +10,9 @@ from msgspec import Struct
 from oncodrift.arrays import Ints
 from oncodrift.stats.intervals import Estimate
 from oncodrift.stats.significance import false_discovery_rates, p_value
-from oncodrift.survival.covariates import SUBTYPE
 from oncodrift.survival.fitting import TrainingSet
 from oncodrift.survival.insample import InSample, paper_analysis
-from oncodrift.survival.model import Risk, RiskModel, RiskSettings
+from oncodrift.survival.model import SUBTYPE, Risk, RiskModel, RiskSettings
 from oncodrift.survival.risksets import FollowUp
 from oncodrift.survival.screen import screen_genes
 from oncodrift.survival.validation import Validation, ratio, validate
@@ -72,7 +71,7 @@ class RiskSummary(Struct, frozen=True, kw_only=True):
     fitted_events: int
     model_genes: int
     screened_genes: int
-    cut_point: float | None
+    scale: float
     covariates: list[str]
     baseline_terms: list[str]
     validation: Validation
@@ -92,7 +91,7 @@ def summarise(
     listed: Ints,
 ) -> RiskSummary:
     """``given`` and ``follow_up`` are the same patients. The ``listed`` genes are tabled."""
-    weighted = model.main.genes[model.main.weights != 0] if model.main else listed[:0]
+    weighted = model.genes[model.main.weights != 0] if model.main else listed[:0]
     screened = int(np.isin(weighted, training.panel, invert=True).sum())
     used = dict.fromkeys(term.name for term, _ in model.clinical.terms)
     return RiskSummary(
@@ -105,14 +104,14 @@ def summarise(
         fitted_events=model.events,
         model_genes=len(weighted),
         screened_genes=screened,
-        cut_point=model.cut_point if model.main else None,
+        scale=model.scale,
         covariates=[name for name in settings.covariates if name.casefold() in used],
         baseline_terms=["subtype" if name == SUBTYPE else name for name in used],
         validation=validate(given, follow_up, FOLD_WIDENING if design == "cross-validated" else 1),
         genes=_gene_effects(model, training, genes, listed)
         if training.follow_up.event.any()
         else [],
-        in_sample=paper_analysis(training, genes, model.main) if settings.rule == "paper" else None,
+        in_sample=paper_analysis(training, genes, model) if settings.rule == "paper" else None,
     )
 
 
@@ -123,8 +122,8 @@ def _gene_effects(
     screen = screen_genes(training.columns(listed), training.follow_up)
     # Genes from outside the panel were picked among all, and the rates must allow for that.
     picked = len(training.panel) < len(listed) < len(names)
-    p, main = screen.p, model.main
-    weights = dict(zip(main.genes.tolist(), main.weights.tolist(), strict=True)) if main else {}
+    p, in_risk = screen.p, model.scale * model.main.weights if model.main else np.zeros(0)
+    weights = dict(zip(model.genes.tolist(), in_risk.tolist(), strict=True))
     rows = np.column_stack([*screen, p, false_discovery_rates(p, len(names) * picked)]).tolist()
     effects = []
     for place in np.argsort(p, kind="stable"):

@@ -3,12 +3,13 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
-from oncodrift.ensemble.centroid import Centroid, probit, separation
+from oncodrift.ensemble.centroid import Centroid, probit
 from oncodrift.ensemble.centroid.batch_adjustment import (
     adjust_batches,
     stable_genes,
     surrogate_variables,
 )
+from oncodrift.ensemble.centroid.estimator import separation
 from oncodrift.ensemble.centroid.predictor import robust_scores
 from oncodrift.ensemble.median_ratio import fit_median_ratio
 from oncodrift.errors import InputError

@@ -1,6 +1,6 @@
 import numpy as np
 
-from oncodrift.ensemble.enhanced_svm import enhanced_ranking
+from oncodrift.ensemble.enhanced_svm.estimator import enhanced_ranking
 from tests.planted import planted
 
 

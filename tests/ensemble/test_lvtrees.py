@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import chi2
 
-from oncodrift.ensemble.lvtrees import chi_square, export_forest
 from oncodrift.ensemble.lvtrees.adasyn import adasyn
+from oncodrift.ensemble.lvtrees.estimator import chi_square, export_forest
 from oncodrift.ensemble.lvtrees.predictor import vote
 from tests.planted import planted
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from oncodrift.survival.crossvalidation import fit_cohort
 from oncodrift.survival.fitting import TrainingSet
 from oncodrift.survival.learner import Outcome, RiskLearner
 from oncodrift.survival.risksets import FollowUp
@@ -42,6 +43,12 @@ def training(values, follow_up, panel=None, covariates=None):
     )
 
 
+def fitted(values, follow_up, settings, panel=None, covariates=None):
+    """A cohort's risk model, and the values that it reads: those less their source's mean."""
+    model, centred = fit_cohort(training(values, follow_up, panel, covariates), settings)
+    return model, centred.values
+
+
 def stream(values, follow_up, learner=None, start=0, stop=None, covariates=None):
     """Score each patient and then tell the outcome. Returns the learner and the risks given."""
     if learner is None:
@@ -51,6 +58,7 @@ def stream(values, follow_up, learner=None, start=0, stop=None, covariates=None)
         known = {"source": f"lab{follow_up.stratum[row]}"}
         known["covariates"] = covariates[row] if covariates else {}
         given.append(learner.model.score(values[row], **known))
+        learner.note_profile(values[row], known["source"])
         time, event, _ = follow_up.take(row)
         learner.learn(
             Outcome(key=row, features=values[row], time=time, event=event, given=given[-1], **known)

@@ -1,55 +1,61 @@
-import msgspec
 import numpy as np
 import pytest
 from lifelines import CoxPHFitter
 from lifelines.statistics import logrank_test
 
 from oncodrift.errors import InputError
-from oncodrift.survival.covariates import Term
-from oncodrift.survival.fitting import fit_risk_model
 from oncodrift.survival.insample import paper_analysis
 from oncodrift.survival.model import RiskSettings
-from oncodrift.survival.ridge import NoFit
-from tests.survival.simulated import cohort, frame, names, outcomes, training
+from tests.survival.simulated import cohort, fitted, frame, names, outcomes, training
 
 PAPER = RiskSettings(rule="paper")
 
 
-def test_risk_is_centred_on_the_training_patients_and_split_at_their_median():
+def test_risk_is_zero_at_the_median_patient_and_high_above_it():
     values, follow_up = cohort()
-    model = fit_risk_model(training(values * 3 + 7, follow_up), RiskSettings())
-    given = [model.score(profile * 3 + 7) for profile in values]
-    assert np.mean([risk.risk for risk in given]) == pytest.approx(0, abs=1e-6)
-    assert sum(risk.group == "high" for risk in given) == 150
+    model, centred = fitted(values * 3 + 7, follow_up, RiskSettings())
+    given = [model.score(profile, "lab0") for profile in centred]
+    assert np.median([risk.risk for risk in given]) == pytest.approx(0, abs=1e-6)
+    assert [risk.group == "high" for risk in given] == [risk.risk > 0 for risk in given]
 
 
 def test_survival_probabilities_agree_with_lifelines_for_each_source():
     values, follow_up = cohort(strata=2)
-    model = fit_risk_model(
-        training(values, follow_up), RiskSettings(rule="paper", horizons=(12, 36))
+    model, centred = fitted(values, follow_up, RiskSettings(horizons=(12, 36)))
+    given = [model.score(row, f"lab{s}") for row, s in zip(centred, follow_up.stratum, strict=True)]
+    table = frame(np.array([[risk.risk] for risk in given]), follow_up)
+    # With no step taken, lifelines keeps the coefficient at 1 and fits only the baselines.
+    fitter = CoxPHFitter().fit(
+        table,
+        "time",
+        "event",
+        strata="stratum",
+        initial_point=np.array([table.GENE0.std()]),
+        fit_options={"step_size": 1e-12, "precision": 1e9},
     )
-    # The paper's risk is its own unpenalised Cox fit, so lifelines finds the same model.
-    table = frame(np.array([[model.score(profile).risk] for profile in values]), follow_up)
-    fitter = CoxPHFitter().fit(table, "time", "event", strata="stratum")
-    assert fitter.params_.item() == pytest.approx(1, abs=1e-4)
+    assert fitter.params_.item() == pytest.approx(1)
     for stratum in range(2):
         row = int(np.argmax(follow_up.stratum == stratum))
         expected = fitter.predict_survival_function(table.iloc[[row]]).asof([12, 36]).iloc[:, 0]
-        found = model.score(values[row], f"lab{stratum}").survival
-        assert found == pytest.approx(dict(zip(["12", "36"], expected, strict=True)), abs=1e-4)
+        assert list(given[row].survival.values()) == pytest.approx(expected.tolist(), abs=1e-4)
 
 
 def test_no_probability_is_given_beyond_the_follow_up():
-    values, follow_up = cohort()
-    model = fit_risk_model(training(values, follow_up), RiskSettings(horizons=(6.5, 240)))
-    assert list(model.score(values[0], "a new lab").survival) == ["6.5"]
+    model, centred = fitted(*cohort(), RiskSettings(horizons=(6.5, 240)))
+    assert list(model.score(centred[0], "lab0").survival) == ["6.5"]
 
 
 def test_a_profile_that_lacks_the_models_genes_gets_no_risk():
-    values, follow_up = cohort()
-    model = fit_risk_model(training(values, follow_up), RiskSettings())
-    assert model.score(values[0], measured=np.arange(8) < 4).risk is not None
-    assert "too few" in model.score(values[0], measured=np.arange(8) >= 2).reason
+    model, centred = fitted(*cohort(), RiskSettings())
+    assert model.score(centred[0], "lab0", measured=np.arange(8) < 4).risk is not None
+    assert "too few" in model.score(centred[0], "lab0", measured=np.arange(8) >= 2).reason
+
+
+def test_no_risk_lies_beyond_those_of_the_patients_learned():
+    model, centred = fitted(*cohort(), RiskSettings())
+    highest = max(model.score(profile, "lab0").risk for profile in centred)
+    outlier = np.float32([20, -20, 0, 0, 0, 0, 0, 0])
+    assert model.score(outlier, "lab0").risk == pytest.approx(highest)
 
 
 def test_covariates_enter_the_risk_and_a_missing_one_counts_as_average():
@@ -60,15 +66,15 @@ def test_covariates_enter_the_risk_and_a_missing_one_counts_as_average():
     known = [{"age": a, "sex": "FM"[m]} for a, m in zip(age.tolist(), male.tolist(), strict=True)]
     known[0]["age"] = 6500.0
     settings = RiskSettings(covariates=("Age", "sex"))
-    model = fit_risk_model(training(values, follow_up, covariates=known), settings)
+    model, _ = fitted(values, follow_up, settings, covariates=known)
 
     def risk(**covariates):
-        return model.score(values[0], covariates=covariates).risk
+        return model.score(values[0], "lab0", covariates).risk
 
     clean = frame(np.column_stack([age, male]), follow_up).drop(columns="stratum")
     per_year, for_men = CoxPHFitter().fit(clean, "time", "event").params_
-    assert risk(age=70) - risk(age=50) == pytest.approx(20 * per_year, abs=0.04)
-    assert risk(sex="M") - risk(sex="F") == pytest.approx(for_men, abs=0.04)
+    assert risk(age=70) - risk(age=50) == pytest.approx(20 * per_year, rel=0.1)
+    assert risk(sex="M") - risk(sex="F") == pytest.approx(for_men, rel=0.1)
     assert risk(sex="F") < risk() == risk(age="unknown") == risk(age=np.nan) < risk(sex="M")
 
 
@@ -87,7 +93,7 @@ def test_the_papers_analysis_is_what_lifelines_gives_gene_by_gene():
 
 
 def test_when_no_gene_passes_any_more_the_papers_analysis_uses_the_last_that_did():
-    earlier = fit_risk_model(training(*cohort()), PAPER).main
+    earlier = fitted(*cohort(), PAPER)[0]
     values, follow_up = cohort(effect=0)
     assert paper_analysis(training(values, follow_up), names(values)) is None
     found = paper_analysis(training(values, follow_up), names(values), earlier)
@@ -95,13 +101,17 @@ def test_when_no_gene_passes_any_more_the_papers_analysis_uses_the_last_that_did
 
 
 def test_the_papers_rule_says_so_when_no_gene_passes():
-    with pytest.raises(NoFit, match="no gene has"):
-        fit_risk_model(training(*cohort(effect=0)), PAPER)
+    assert "no gene has" in fitted(*cohort(effect=0), PAPER)[0].reason
 
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"horizons": (0,)}, {"horizons": (np.nan,)}, {"rule": "paper", "covariates": ("age",)}],
+    [
+        {"horizons": (0,)},
+        {"rule": "lasso"},
+        {"horizons": (np.nan,)},
+        {"rule": "paper", "covariates": ("age",)},
+    ],
 )
 def test_impossible_settings_are_refused(wrong):
     with pytest.raises(InputError):
@@ -113,14 +123,6 @@ def test_a_category_is_one_level_in_any_letter_case():
     clean = [{"sex": "M" if gene > 0 else "F"} for gene in values[:, 0]]
     typed = clean[:100] + [{"sex": known["sex"].lower()} for known in clean[100:]]
     settings = RiskSettings(covariates=("sex",), screen=False)
-    models = [
-        fit_risk_model(training(values, follow_up, [5], known), settings)
-        for known in (clean, typed)
-    ]
-    risks = [m.score(values[0], covariates={"sex": sex}).risk for m in models for sex in "Mm"]
+    models = [fitted(values, follow_up, settings, [5], known)[0] for known in (clean, typed)]
+    risks = [m.score(values[0], "lab0", {"sex": sex}).risk for m in models for sex in "Mm"]
     assert risks == pytest.approx([risks[0]] * 4)
-
-
-def test_stored_terms_for_two_spellings_do_not_both_count():
-    stored = b'[{"name":"sex","centre":0,"level":"M"},{"name":"sex","centre":0,"level":"m"}]'
-    assert [term({"sex": "m"}) for term in msgspec.json.decode(stored, type=list[Term])] == [0, 1]

@@ -69,6 +69,7 @@ def test_a_longer_follow_up_replaces_the_earlier_one():
 @pytest.mark.parametrize("keys", [(1, 2, 3), (3, 1, 2)])
 def test_a_patient_counts_once_by_their_earliest_sample(keys):
     learner = RiskLearner()
+    learner.note_profile(0 * FEATURES, "")
     for key in keys:
         told(learner, key, 10 * key, True, patient_id="P1", features=FEATURES * key)
     patients, profiles = learner.patients.with_profiles()
@@ -80,11 +81,12 @@ def test_memory_is_bounded_and_who_stays_does_not_depend_on_outcomes_or_their_or
     kept = []
     for order, event in ((range(400), True), (range(400)[::-1], False)):
         learner = RiskLearner(patients=Patients(max_scored=60, max_profiles=25))
+        learner.note_profile(-UNIT * FEATURES, "")
         for key in [*order, *order]:
             told(learner, key, 1 + key, event, features=FEATURES * key * UNIT)
         patients, profiles = learner.patients.with_profiles()
         assert (len(learner.patients.held), len(learner.patients.profiles)) == (60, 25)
-        assert profiles[:, 0].tolist() == [patient.key for patient in patients]
+        assert profiles[:, 0].tolist() == [patient.key + 1 for patient in patients]
         kept.append((sorted(patient.key for patient in patients), learner.patients.lots))
     assert kept[0] == kept[1]
 
@@ -94,16 +96,16 @@ def test_new_genes_in_the_panel_enter_the_model():
     learner, given = stream(values, follow_up, RiskLearner(settings=RiskSettings(screen=False)))
     assert given[-1].reason == "no genes have been discovered yet"
     learner.set_panel([5, 1])
-    assert learner.model.main.genes.tolist() == [5, 1]
+    assert learner.model.genes.tolist() == [5, 1]
 
 
 def test_a_fit_that_does_not_converge_leaves_the_last_good_model_with_the_reason(monkeypatch):
     values, follow_up = cohort()
     learner, _ = stream(values, follow_up, stop=150)
-    before = learner.model.score(values[0])
+    before = learner.model.main
     monkeypatch.setattr(ridge, "MAX_STEPS", 1)
     stream(values, follow_up, learner, start=150)
-    assert learner.model.score(values[0]) == before
+    assert learner.model.main is before
     assert learner.summary(names(values)).reason == "the Cox fit did not converge"
 
 
@@ -163,7 +165,9 @@ def test_validation_is_prospective_only_if_no_risk_drew_on_the_future(days, by_c
     ]
     learner, given = RiskLearner(panel=[0, 1]), []
     for after, row, *outcome in reveal_outcomes(samples):
-        given += [learner.model.score(profile) for profile in values[len(given) : after]]
+        for profile in values[len(given) : after]:
+            given.append(learner.model.score(profile))
+            learner.note_profile(profile, "")
         told(learner, row, *outcome, features=values[row], given=given[row], date=dates[row])
     summary = learner.summary(names(values))
     assert (summary.design, summary.events) == (design, event.sum())

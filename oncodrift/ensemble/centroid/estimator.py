@@ -12,21 +12,22 @@ from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.centroid.batch_adjustment import adjust_batches, stable_genes
 from oncodrift.ensemble.centroid.predictor import (
     CentroidPredictor,
-    Covariate,
-    covariate_value,
     distances,
-    encode,
     robust_scores,
 )
 from oncodrift.ensemble.centroid.probit import fit_probits
 from oncodrift.ensemble.estimator import ProfileClassifier, inner_folds
-from oncodrift.ensemble.median_ratio import fit_median_ratio, without_gaps
+from oncodrift.ensemble.median_ratio import fit_median_ratio
 from oncodrift.errors import InputError
 from oncodrift.profiles.cohort import Sample
 from oncodrift.stats.class_moments import ClassMoments, class_moments
+from oncodrift.stats.covariates import Covariates, Term, encode, known_covariates, terms_of
+from oncodrift.stats.gaps import without_gaps
 from oncodrift.stats.omnibus import anova
 from oncodrift.stats.scale import row_quantiles
 from oncodrift.stats.welch import normal_score, welch
+
+_COVARIATE_LIMIT = 4.0  # standard deviations, so that a mistyped age cannot outvote the profile
 
 
 def separation(moments: ClassMoments) -> Floats:
@@ -42,21 +43,14 @@ def separation(moments: ClassMoments) -> Floats:
     return np.asarray(np.var(normal_score(t, df), axis=0))
 
 
-def _covariate_terms(names: Sequence[str], samples: Sequence[Sample]) -> list[Covariate]:
+def _covariate_terms(names: Sequence[str], rows: Sequence[Covariates]) -> list[Term]:
+    """Standardised terms. A category's first level is the reference, and has none."""
     terms = []
     for name in names:
-        values = (covariate_value(sample.covariates, name) for sample in samples)
-        given = [value for value in values if value is not None]
-        if not given:
-            raise InputError(f"No training sample has the covariate {name!r}.")
-        words = [value.strip().casefold() for value in given if isinstance(value, str)]
-        # A few words among numbers, such as "unknown" for an age, are gaps.
-        for level in sorted(set(words))[1:] if 2 * len(words) >= len(given) else [None]:
-            read = np.array([Covariate(name, level).read({name: value}) for value in given])
-            terms.append(
-                Covariate(name, level, float(np.nanmean(read)), float(np.nanstd(read)) or 1)
-            )
-    return terms
+        if not (found := terms_of(name, rows)):
+            raise InputError(f"no training sample has the covariate {name!r}")
+        terms += found if found[0].level is None else found[1:]
+    return [term.standardised(rows, _COVARIATE_LIMIT) for term in terms]
 
 
 class Centroid(ProfileClassifier):
@@ -125,8 +119,9 @@ class Centroid(ProfileClassifier):
         away = away_from(np.arange(len(codes)), panel, centroids)
         for train, test in inner_folds(codes, rng):
             away[test] = away_from(test, *self._centroids(scores[train], codes[train]))
-        terms = _covariate_terms(self.covariates, samples)
-        covariates = encode(terms, [sample.covariates for sample in samples])
+        known = [known_covariates(sample.covariates) for sample in samples]
+        terms = _covariate_terms(self.covariates, known)
+        covariates = encode(terms, known)
         intercept, slope, weights = fit_probits(away, covariates, codes)
         tested = np.bincount(codes)[codes] > 1
         return CentroidPredictor(

@@ -1,16 +1,18 @@
 """A fitted nearest-centroid model, with Allspice's proximity and exclusivity."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import structs
 
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.ensemble.median_ratio import MedianRatio
 from oncodrift.ensemble.predictor import Predictor, softmax
+from oncodrift.stats.covariates import Covariates, Term, encode, known_covariates
+from oncodrift.stats.covariates import covariate_value as covariate_value
 from oncodrift.stats.welch import normal_score
 
 THRESHOLD = 0.5
@@ -28,30 +30,9 @@ def robust_scores(logs: Values, centres: Values, spreads: Values) -> Values:
     return np.multiply(1.047, normal_score(z, 20), dtype=np.float32)
 
 
-def covariate_value(covariates: Mapping[str, float | str], name: str) -> float | str | None:
-    """The column of that name, in any letter case."""
-    return next((v for key, v in covariates.items() if key.casefold() == name.casefold()), None)
-
-
-class Covariate(Struct, frozen=True):
-    """A standardised number or, with ``level``, whether the text is that. A gap is average."""
-
-    name: str
-    level: str | None
-    centre: float = 0.0
-    scale: float = 1.0
-
-    def read(self, covariates: Mapping[str, float | str]) -> float:
-        value = covariate_value(covariates, self.name)
-        if value is None or isinstance(value, str) != (self.level is not None):
-            return math.nan
-        return float(value.strip().casefold() == self.level) if isinstance(value, str) else value
-
-
-def encode(terms: Sequence[Covariate], rows: Sequence[Mapping[str, float | str]]) -> Floats:
-    """Samples by terms. The limit keeps a mistyped age from outvoting the profile."""
-    scores = [[(term.read(row) - term.centre) / term.scale for term in terms] for row in rows]
-    return np.asarray(np.clip(np.nan_to_num(np.reshape(scores, (len(rows), len(terms)))), -4, 4))
+def covariate_columns(terms: Sequence[Term], rows: Sequence[Covariates]) -> Floats:
+    """Samples by terms, from covariates as a sample sheet gives them."""
+    return encode(terms, [known_covariates(row) for row in rows])
 
 
 def distances(scores: Values, centroids: Floats) -> Floats:
@@ -86,7 +67,7 @@ class CentroidPredictor(Predictor, frozen=True, kw_only=True, eq=False):
     centroids: Floats
     intercepts: Floats
     slope: float
-    covariates: list[Covariate]
+    covariates: list[Term]
     covariate_weights: Floats
     sharpness: float
 
@@ -95,8 +76,8 @@ class CentroidPredictor(Predictor, frozen=True, kw_only=True, eq=False):
         """The panel, as columns of the raw values."""
         return self.scale.genes[self.panel]
 
-    def given(self, covariates: Sequence[Mapping[str, float | str]]) -> Self:
-        terms = encode(self.covariates, covariates) @ self.covariate_weights
+    def given(self, covariates: Sequence[Covariates]) -> Self:
+        terms = covariate_columns(self.covariates, covariates) @ self.covariate_weights
         return structs.replace(self, intercepts=self.intercepts + terms)
 
     def scores(self, values: Values) -> Values:

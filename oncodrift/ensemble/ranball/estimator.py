@@ -8,12 +8,12 @@ from sklearn.utils import check_random_state, check_scalar
 
 from oncodrift.arrays import Ints, Values
 from oncodrift.ensemble.estimator import ProfileClassifier
-from oncodrift.ensemble.median_ratio import without_gaps
 from oncodrift.ensemble.predictor import Predictor
 from oncodrift.ensemble.ranball.fit import Design, fit_ranball
 from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.ranks import score_rows
+from oncodrift.stats.gaps import without_gaps
 
 
 class RanBALL(ProfileClassifier):

@@ -14,11 +14,11 @@ from oncodrift.engine.fddes import Engine
 from oncodrift.engine.records import Call, Event
 from oncodrift.engine.settings import make_settings
 from oncodrift.profiles.alignment import GeneIndex, shared_genes
-from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.ranks import score_rows
 from oncodrift.profiles.reading import read_cohort
+from oncodrift.stats.class_moments import ClassMoments
 
 ALARMS = ("feature_drift", "source_shift", "accuracy_drop")
 
@@ -65,7 +65,7 @@ class Stream:
         return score_rows(self.values)
 
     def most_relevant(self, count: int) -> Ints:
-        return np.argsort(-Centroids.fit(self.scores(), self.codes).relevance)[:count]
+        return np.argsort(-ClassMoments.fit(self.scores(), self.codes).relevance)[:count]
 
     def profiles(self) -> list[Profile]:
         return [Profile(*pair) for pair in zip(self.values, self.sources, strict=True)]

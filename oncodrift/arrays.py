@@ -1,5 +1,7 @@
 """Names for the array types that the packages pass to each other."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,3 +11,11 @@ Values = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+
+Cell = TypeVar("Cell", bound=np.generic)
+
+
+def padded(array: NDArray[Cell], added: int, fill: float) -> NDArray[Cell]:
+    """The array with so many more genes at the end of its last axis."""
+    more = np.full((*array.shape[:-1], added), fill, array.dtype)
+    return np.concatenate([array, more], axis=-1)

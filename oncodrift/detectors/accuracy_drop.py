@@ -62,6 +62,10 @@ class AccuracyWatch(Struct, dict=True):
         drop = AccuracyDrop(float(hits[samples:].mean()), float(hits[:samples].mean()), samples)
         return drop if drop.after < drop.before else None
 
+    def clear(self) -> None:
+        self.hits = []
+        self.__dict__.pop("_adwin", None)
+
     def _keep(self, count: int) -> None:
         self.hits = self.hits[-count:]
         del self._adwin

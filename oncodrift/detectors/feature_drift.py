@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Ints, Values
-from oncodrift.profiles.centroids import Centroids
+from oncodrift.stats.class_moments import ClassMoments
 
 CANDIDATES = 300
 STRONGEST = 10
@@ -15,11 +15,11 @@ LEAST_PER_CLASS = 3
 
 
 class FeatureDrift(Struct, frozen=True, eq=False):
-    """The genes that changed most, and their centroids on each side, over the same classes."""
+    """The genes that changed most, and their moments on each side, over the same classes."""
 
     genes: Ints
-    before: Centroids
-    after: Centroids
+    before: ClassMoments
+    after: ClassMoments
     p_value: float
 
 
@@ -39,14 +39,14 @@ def find_feature_drift(
     if not (rows := shared[labels]).all():
         values, labels, later = values[rows], labels[rows], later[rows]
     # The candidates are chosen blind to the period, so the permutations stay exact.
-    pooled = Centroids.fit(values, labels)
+    pooled = ClassMoments.fit(values, labels)
     genes = np.argsort(-pooled.relevance, kind="stable")[:CANDIDATES]
     values = values.take(genes, axis=1)
 
     squares, total = np.zeros((2, PERMUTATIONS + 1, len(genes)))
     weights = 0.0
     for code, mean in zip(pooled.codes, pooled.means[:, genes], strict=True):
-        residuals = (values[labels == code] - mean) / np.sqrt(pooled.variance[genes])
+        residuals = (values[labels == code] - mean) / np.sqrt(pooled.moderated_variance[genes])
         real = later[labels == code]
         splits = np.vstack([real, rng.permuted(np.tile(real, (PERMUTATIONS, 1)), axis=1)])
         weight = real.sum() * (1 - real.mean())
@@ -61,5 +61,5 @@ def find_feature_drift(
     chance = np.quantile(interaction[1:].max(axis=1), 0.95)
     order = np.argsort(-interaction[0], kind="stable")
     changed = order[: np.clip((interaction[0] > chance).sum(), 3, 2 * STRONGEST)]
-    before, after = (Centroids.fit(values[s][:, changed], labels[s]) for s in (~later, later))
+    before, after = (ClassMoments.fit(values[s][:, changed], labels[s]) for s in (~later, later))
     return FeatureDrift(genes[changed], before, after, 1 / (PERMUTATIONS + 1))

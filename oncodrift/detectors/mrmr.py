@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
-from oncodrift.profiles.centroids import Centroids
+from oncodrift.stats.class_moments import ClassMoments
 
 Criterion = Literal["mid", "miq", "fcq"]
 Words = NDArray[np.uint64]
@@ -47,27 +47,31 @@ def mrmr(values: Values, labels: Ints, count: int = 10, criterion: Criterion = "
 
 
 def _by_variance(values: Values, labels: Ints) -> Measures:
-    classes = Centroids.fit(values, labels)
-    between = classes.between.astype(np.float64) * len(values)
+    classes = ClassMoments.fit(values, labels)
+    between = classes.between_squares.astype(np.float64)
     # What float32 rounding alone leaves in the sum of squares of a constant gene.
-    dust = len(values) * np.square(classes.centre * 1e-5, dtype=np.float64) + 1e-30
-    norms = np.sqrt(between + classes.within + dust)
-    ratio = max(classes.degrees, 1) / max(len(classes.codes) - 1, 1)
+    dust = len(values) * np.square(classes.grand_mean * 1e-5, dtype=np.float64) + 1e-30
+    norms = np.sqrt(between + classes.within_squares + dust)
+    ratio = max(classes.residual_df, 1) / max(len(classes.codes) - 1, 1)
 
     def correlation(gene: int) -> Floats:
         # One side centred is enough, which saves a copy of the matrix.
-        centred = values[:, gene] - classes.centre[gene]
-        products = centred @ values - centred.sum() * classes.centre
+        centred = values[:, gene] - classes.grand_mean[gene]
+        products = centred @ values - centred.sum() * classes.grand_mean
         return np.abs(products) / (norms * norms[gene])  # type: ignore[no-any-return]
 
-    return ratio * between / (classes.within + dust), correlation, between + classes.within > dust
+    return (
+        ratio * between / (classes.within_squares + dust),
+        correlation,
+        between + classes.within_squares > dust,
+    )
 
 
 def _by_information(values: Values, labels: Ints) -> Measures:
     """Over three levels of expression, cut half a standard deviation either side of the mean."""
     samples = len(values)
-    spread = Centroids.fit(values, np.zeros(samples, np.int64))
-    mean, margin = spread.centre, np.sqrt(spread.within / samples) / 2
+    spread = ClassMoments.fit(values, np.zeros(samples, np.int64))
+    mean, margin = spread.grand_mean, np.sqrt(spread.within_squares / samples) / 2
     low, high = _as_bits(values < mean - margin), _as_bits(values > mean + margin)
     n_log_n = np.arange(samples + 1) * np.log(np.maximum(np.arange(samples + 1), 1))
 

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from oncodrift.arrays import Ints, Values
+from oncodrift.arrays import Ints, Values, padded
 
 KEPT_WINDOWS = 60
 
@@ -27,6 +28,8 @@ class Finding(Struct):
 
 
 class Discovery(Struct, kw_only=True, eq=False):
+    """The panel, by the genes' places, and the latest windows."""
+
     given: list[int] = []
     """The panel that the stream started with."""
     findings: dict[int, Finding] = {}
@@ -38,6 +41,9 @@ class Discovery(Struct, kw_only=True, eq=False):
     @property
     def discovered(self) -> list[int]:
         return list(self.findings)
+
+    def widen(self, added: int) -> None:
+        self.windows = [replace(w, relevance=padded(w.relevance, added, 0)) for w in self.windows]
 
     def record(self, window: Window, sources: Sequence[str]) -> list[int]:
         """Return the genes that are new. A source counts if it filled a quarter of the window."""

@@ -8,7 +8,7 @@ import numpy as np
 from oncodrift.arrays import Floats
 from oncodrift.detectors.feature_drift import FeatureDrift
 from oncodrift.detectors.source_shift import SourceShift
-from oncodrift.profiles.centroids import Centroids
+from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.significance import false_discovery_rates
 
 SHOWN_GENES = 10
@@ -29,7 +29,7 @@ def feature_drift(
 
 
 def relevance_change(
-    before: Centroids, after: Centroids, genes: Sequence[str], classes: Sequence[str]
+    before: ClassMoments, after: ClassMoments, genes: Sequence[str], classes: Sequence[str]
 ) -> dict[str, Any]:
     """The genes that changed when accuracy fell. Soon after the fall there may be none to show."""
     facts = _changed_genes(before, after, genes, classes, searched=len(genes))
@@ -37,7 +37,11 @@ def relevance_change(
 
 
 def _changed_genes(
-    before: Centroids, after: Centroids, names: Sequence[str], classes: Sequence[str], searched: int
+    before: ClassMoments,
+    after: ClassMoments,
+    names: Sequence[str],
+    classes: Sequence[str],
+    searched: int,
 ) -> dict[str, Any]:
     """Expression is in the engine's corrected units. Relevance counts every subtype alike."""
     sides = {"before": before, "after": after}
@@ -47,7 +51,7 @@ def _changed_genes(
     passed = np.flatnonzero(false_discovery_rates(p, searched) < FALSE_DISCOVERIES)
     columns = passed[np.argsort(p[passed], kind="stable")][: 2 * SHOWN_GENES].tolist()
 
-    def by_subtype(centroids: Centroids, column: int) -> dict[str, float]:
+    def by_subtype(centroids: ClassMoments, column: int) -> dict[str, float]:
         means = centroids.means[:, column].tolist()
         return {classes[code]: mean for code, mean in zip(centroids.codes, means, strict=True)}
 
@@ -67,26 +71,31 @@ def _changed_genes(
     }
 
 
-def _interaction_p(before: Centroids, after: Centroids) -> Floats:
+def _interaction_p(before: ClassMoments, after: ClassMoments) -> Floats:
     """For each gene, the F test of subtype by period in a two-way analysis of variance."""
     from scipy.special import fdtrc
 
     shared, early, late = np.intersect1d(before.codes, after.codes, return_indices=True)
-    degrees = before.degrees + after.degrees
+    degrees = before.residual_df + after.residual_df
     if len(shared) < 2 or degrees < 1:
         return np.ones(before.means.shape[1])
     weights = 1 / (1 / before.sizes[early] + 1 / after.sizes[late])
     steps = after.means[late] - before.means[early]
     squares = weights @ np.square(steps - weights @ steps / weights.sum())
-    variance = (before.degrees * before.variance + after.degrees * after.variance) / degrees
+    variance = (
+        before.residual_df * before.moderated_variance
+        + after.residual_df * after.moderated_variance
+    ) / degrees
     return np.asarray(fdtrc(len(shared) - 1, degrees, squares / (len(shared) - 1) / variance))
 
 
-def _even_relevance(centroids: Centroids) -> Any:
+def _even_relevance(centroids: ClassMoments) -> Any:
     """Less what chance alone puts between the means of small classes."""
-    chance = centroids.variance * np.mean(1 / centroids.sizes) * (1 - 1 / len(centroids.sizes))
+    chance = (
+        centroids.moderated_variance * np.mean(1 / centroids.sizes) * (1 - 1 / len(centroids.sizes))
+    )
     between = np.maximum(centroids.means.var(axis=0) - chance, 0)
-    return between / (between + centroids.variance)
+    return between / (between + centroids.moderated_variance)
 
 
 def source_shift(

@@ -1,71 +1,95 @@
 """The FDD-ES engine: call each profile, then learn from its label."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
 
-import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
-from oncodrift.arrays import Values
-from oncodrift.engine.knowledge import SELF_NORMALISING
 from oncodrift.engine.learning import Learning
-from oncodrift.engine.memory import Row
 from oncodrift.engine.model import Assessment, Model
-from oncodrift.engine.preprocessing import NOISE, Preprocessed, Preprocessor, latest_for
-from oncodrift.engine.publishing import publish
-from oncodrift.engine.records import Event, Record
-from oncodrift.engine.segments import RECENT, Segment
+from oncodrift.engine.records import DoubtfulLabel, Event, Record
 from oncodrift.engine.settings import Settings
-from oncodrift.ensemble.priors import Usage
 from oncodrift.errors import InputError
 from oncodrift.evaluation.progressive import Guesses, Validation
+from oncodrift.monitoring.monitor import Monitor
+from oncodrift.monitoring.verdict import Verdict, verdict_of
 from oncodrift.phrases import some
 from oncodrift.profiles.alignment import GeneIndex
-from oncodrift.profiles.labels import clean_label, label_key
+from oncodrift.profiles.labels import class_key, label_key
 from oncodrift.profiles.profile import Profile
-from oncodrift.profiles.sources import Correction
 from oncodrift.survival.learner import Outcome, RiskLearner
 
 MAX_CLASSES = 100
 MAX_SOURCES = 100
-REWEIGH_EVERY = 5
 
 
 class Engine(Struct, kw_only=True, eq=False, dict=True):
     """The whole state of a stream. It is a function of the settings and of the calls made on it.
 
     One thread drives it. Any thread may read ``model`` and classify with what it gets.
+
+    Examples
+    --------
+    >>> from oncodrift.engine.settings import make_settings
+    >>> from oncodrift.profiles.synthetic import simulate
+    >>> cohort = simulate(samples=40, genes=200, classes=2).cohort
+    >>> engine = Engine.start(cohort.genes, make_settings({}))
+    >>> for values, sample in zip(cohort.values, cohort.samples):
+    ...     record = engine.call(profile := Profile(values))
+    ...     engine.learn(profile, record, sample.label)
+    >>> engine
+    <Engine: 40 samples, 40 labels, 2 classes, 200 genes>
     """
 
     learning: Learning
     latest: Model
     risk: RiskLearner
     validation: Validation = field(default_factory=Validation)
+    monitor: Monitor = field(default_factory=Monitor)
     pinned: Model | None = None
     frozen: bool = False
+    outdated: bool = False
+    """Labels were corrected, and :meth:`relearn` has not been called since."""
+    samples: int = 0
     sources: dict[str, int] = {}
     """The position at which each source first appeared."""
     label_counts: dict[str, int] = {}
-    usage: dict[str, Usage] = {}
+    """The labels that stand, by class."""
     last_label: str | None = None
+    events: list[Event] = []
 
     @classmethod
     def start(cls, genes: Sequence[str], settings: Settings) -> Self:
-        reader = Preprocessor(ranks=not settings.as_published)
-        learning = Learning(settings=settings, genes=tuple(genes), reader=reader)
-        if settings.panel:
-            panel = np.unique(GeneIndex(genes).locate(settings.panel))
-            if not len(panel := panel[panel >= 0]):
-                raise InputError(
-                    f"no gene of the panel ({some(settings.panel)}) is among the profiles' genes "
-                    f"({some(genes)})"
-                )
-            learning.discovery.given = panel.tolist()
-            if settings.kb == "panel":
-                learning.pool.start_panel_tree(panel, settings.seed)
-        model = Model(genes=learning.genes, reader=reader, level=settings.level)
-        return cls(learning=learning, latest=model, risk=RiskLearner(settings=settings.risk))
+        """An engine that has learned nothing.
+
+        Parameters
+        ----------
+        genes
+            The gene of each of a profile's values. :meth:`widen` adds more.
+        settings
+            From ``make_settings``.
+        """
+        if not isinstance(settings, Settings):
+            raise InputError("the settings must come from make_settings")
+        if isinstance(genes, str) or not all(isinstance(gene, str) for gene in genes):
+            raise InputError("the genes must be a list of names")
+        if len(genes) and settings.panel and GeneIndex(genes).locate(settings.panel).max() < 0:
+            raise InputError(
+                f"no gene of the panel ({some(settings.panel)}) is among the profiles' genes "
+                f"({some(genes)})"
+            )
+        learning, risk = Learning.start(settings), RiskLearner(settings=settings.risk)
+        learning.widen(genes)
+        return cls(learning=learning, latest=learning.model(0, risk.model), risk=risk)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Engine: {self.samples:,} samples, {sum(self.label_counts.values()):,} labels, "
+            f"{len(self.classes)} classes, {len(self.genes):,} genes>"
+        )
 
     @property
     def model(self) -> Model:
@@ -82,11 +106,12 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
     @property
     def classes(self) -> list[str]:
-        return list(self.learning.classes)
+        """Those with a label that stands, in the order of their first labels."""
+        return [name for name in self.learning.classes if name in self.label_counts]
 
     @property
     def position(self) -> int:
-        """How many samples have been called."""
+        """The latest sample's place in the stream."""
         return self.learning.position
 
     @property
@@ -94,10 +119,9 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         """Whether a reference cohort is being learned."""
         return self.learning.reference
 
-    @cached_property
-    def _just_called(self) -> tuple[Profile, Model, tuple[Preprocessed, Assessment]] | None:
-        """Set by each call. As a field it would be stored."""
-        return None
+    def verdict(self) -> Verdict:
+        """The health of the stream."""
+        return verdict_of(self.monitor, len(self.classes), frozen=self.frozen)
 
     def check_source(self, source: str) -> None:
         if source not in self.sources and len(self.sources) >= MAX_SOURCES:
@@ -105,187 +129,276 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
     def check_label(self, label: str | None) -> str | None:
         """The class that a label means, as first spelled, or None for unlabelled."""
-        key, allowed, known = label_key(label), self.settings.classes, self.learning.classes
-        for name in (*known, *allowed) if key else ():
-            if label_key(name) == key:
-                return name
-        if key and allowed:
+        allowed = self.settings.classes
+        if label is None or not (key := label_key(label, allowed)):
+            return None
+        if allowed and key not in map(class_key, allowed):
             raise InputError(f"the label {label!r} is not one of the classes: {', '.join(allowed)}")
-        if key and len(known) >= MAX_CLASSES:
+        name = self._class_named(label)
+        if name not in self.label_counts and len(self.label_counts) >= MAX_CLASSES:
             raise InputError(f"the label {label!r} is past the limit of {MAX_CLASSES} classes")
-        return clean_label(label)
+        return name
 
-    def call(self, profile: Profile) -> Record:
-        """Call a profile from what came before it. Then let it tell about its source."""
-        self.check_source(profile.source)
+    def widen(self, genes: Iterable[str]) -> None:
+        """Append those of the genes that the engine lacks. Profiles must then have them too."""
+        known = set(self.genes)
+        added = [gene for gene in dict.fromkeys(genes) if gene not in known]
+        if added and not (self.frozen and known):
+            self.learning.widen(added)
+            self.risk.widen(len(self.genes))
+            self.latest = self.learning.model(self.latest.version + bool(known), self.risk.model)
+
+    def call(self, profile: Profile, position: int | None = None) -> Record:
+        """Call a profile from what came before it. Then let it tell about its source.
+
+        Parameters
+        ----------
+        profile
+            With a value for each of ``genes``.
+        position
+            Its place in the stream, if that is not the next: an erased sample leaves a gap.
+        """
+        self._check(profile)
         learning, model = self.learning, self.model
-        learning.position += 1
-        self.sources.setdefault(profile.source, learning.position)
-        reading = model.preprocess(profile)
-        verdict = model.assess(profile, reading)
-        alone = verdict.knowledge_top
-        guesses = Guesses(
-            majority_class=max(self.label_counts, key=self.label_counts.__getitem__, default=None),
-            previous_label=self.last_label,
-            knowledge_base=None if alone is None else model.classes[alone],
-            during_alarm=learning.during_alarm,
+        learning.position = position = position or learning.position + 1
+        self.samples += 1
+        self.sources.setdefault(profile.source, position)
+        issued = model.assess(profile)
+        latest = issued if model is self.latest else self.latest.assess(profile)
+        self._just_called = profile, self.latest, latest
+        call, alone, preprocessed = issued.call, issued.knowledge_top, issued.preprocessed
+        record = Record(
+            position=position,
+            call=call,
+            cause=issued.cause,
+            reference=learning.reference,
+            guesses=Guesses(
+                majority_class=max(
+                    self.label_counts, key=self.label_counts.__getitem__, default=None
+                ),
+                previous_label=self.last_label,
+                knowledge_base=None if alone is None else model.classes[alone],
+                during_alarm=learning.during_alarm,
+            ),
+            risk=issued.risk,
+            distance=preprocessed.distance if model.voters and not preprocessed.fault else None,
         )
         if not learning.reference:
-            self.validation.note_call(verdict.call.status, verdict.call.confidence)
-            self.validation.trace(learning.position, learning.during_alarm)
-        self._just_called = profile, model, (reading, verdict)
-        usable = self._follow_source(profile, reading)
-        return Record(
-            position=learning.position, call=verdict.call, usable=usable, guesses=guesses,
-            risk=verdict.risk, reference=learning.reference,
-            distance=reading.distance if model.reader.frame and not reading.fault else None,
-        )  # fmt: skip
+            self.validation.note_call(call.status, call.confidence)
+            self.validation.trace(position, learning.during_alarm)
+            self.monitor.note_call(
+                position,
+                profile.source,
+                status=call.status,
+                cause=record.cause,
+                reason=call.reason,
+                confidence=call.confidence,
+                coverage=call.coverage,
+                usable=record.usable,
+            )
+        renew, risk = learning.observe(profile, latest, adapt=not self.frozen), self.risk.model
+        if latest.preprocessed.objection is None:
+            features, measured = latest.preprocessed.features, latest.preprocessed.measured
+            self.risk.note_profile(features, profile.source, measured)
+        self._finish(renew=renew or self.risk.model is not risk)
+        return record
 
     def learn(self, profile: Profile, record: Record, label: str) -> None:
-        """Score the call in ``record`` against its first label, then learn from it."""
-        if (name := self.check_label(label)) is None:
-            return
-        learning, code = self.learning, self._code(name)
-        if profile.source not in self.usage:
-            learning.pool.note_source(profile.source)
-        if not record.reference:
-            self.validation.add(record.scored(profile.source, name))
+        """Score the call in ``record`` against its first label, then learn from it.
+
+        Parameters
+        ----------
+        profile, record
+            What :meth:`call` took and gave.
+        label
+            The sample's class. :meth:`check_label` says whether the settings allow it.
+        """
+        self._check(profile, record)
+        if not isinstance(label, str) or not label.strip():
+            raise InputError(f"a label must be text that is not empty, not {label!r}")
+        learning, call, name = self.learning, record.call, self._class_named(label)
+        code = learning.code_of(name)
         self.label_counts[name] = self.label_counts.get(name, 0) + 1
         self.last_label = name
-        segment = learning.segments.at(profile, record.position)
-        if not record.usable or segment is None:
-            return
-        if not self.frozen:
-            self._learn(profile, record, segment, code)
-        if record.call.status == "called":
-            learning.calibrator.note_called(record.call.top == name, self.settings.level)
-        top = record.call.top
-        if top is not None and learning.watch_accuracy(top == name, adapt=not self.frozen):
-            self._publish()
+        assessment = self._assess_again(profile, record)
+        usable, renew, risk = assessment.preprocessed.fault is None, False, self.risk.model
+        if not record.reference:
+            self.validation.add(record.scored(profile.source, name))
+            self.monitor.note_label(
+                record.position,
+                profile.source,
+                name,
+                top=call.top,
+                status=call.status,
+                usable=usable,
+                frozen=self.frozen,
+            )
+        if usable and not self.frozen:
+            renew = learning.learn(profile, record.position, code, assessment, self.latest)
+            if (panel := learning.discovered) != self.risk.panel:
+                self.risk.set_panel(panel)
+        if usable and call.top is not None:
+            renew |= learning.watch_accuracy(call.top == name, adapt=not self.frozen)
+        self._finish(renew=renew or self.risk.model is not risk)
 
-    def relabel(self, profile: Profile, record: Record, old: str, new: str | None) -> None:
-        """Correct or withdraw a label, in the metrics now and in the next refit."""
-        was, name = self.check_label(old) or old, self.check_label(new)
+    def relabel(
+        self, profile: Profile, record: Record, old: str, new: str | None, *, relearn: bool = True
+    ) -> None:
+        """Correct or withdraw a label, in the metrics and in the model.
+
+        Parameters
+        ----------
+        profile, record
+            What :meth:`call` took and gave.
+        old, new
+            The label that stood, and the one that replaces it. None withdraws it.
+        relearn
+            To correct many labels, pass False and call :meth:`relearn` after the last.
+        """
+        self._check(profile, record)
+        was, name = self._class_named(str(old)), self._class_named(new) if new else None
+        if was not in self.label_counts:
+            raise InputError(f"no sample has the label {old!r}, so it cannot be corrected")
         if not record.reference:
             right = record.scored(profile.source, name) if name else None
             self.validation.correct(record.scored(profile.source, was), right)
-        self.label_counts[was] -= 1
-        row = self.learning.memory.find(record.position)
+            self.monitor.note_correction(record.position, profile.source, name)
+        self.learning.correct(record.position, self.learning.code_of(name) if name else None)
         if name:
-            code = self._code(name)
             self.label_counts[name] = self.label_counts.get(name, 0) + 1
-            if row:
-                usage = self.usage[profile.source].with_label(row.code, -1)
-                self.usage[profile.source], row.code = usage.with_label(code), code
-        elif row:
-            self.learning.memory.rows.remove(row)
+        self.label_counts[was] -= 1
+        if not self.label_counts[was]:
+            del self.label_counts[was]
+            self.last_label = name if self.last_label == was else self.last_label
+        self.outdated = True
+        self._finish(renew=False)
+        if relearn:
+            self.relearn()
+
+    def relearn(self) -> None:
+        """Fit and calibrate anew, as if the corrected labels had been right all along.
+
+        A frozen model stays as it is, and ``outdated``.
+        """
+        if not self.frozen:
+            self.learning.relearn(self.classes)
+            self.outdated = False
+            self._finish(renew=True)
+
+    def is_doubtful(self, record: Record) -> bool:
+        """Whether the sample's label is so unlikely that it counts for little."""
+        return bool(self.learning.doubted(record.position))
+
+    def doubtful_labels(self) -> list[DoubtfulLabel]:
+        """Those of the training memory, the least likely first."""
+        classes = self.learning.classes
+        found = [
+            DoubtfulLabel(row.position, classes[row.code], classes[doubt.top], doubt.probability)
+            for row in self.learning.doubted()
+            if (doubt := row.doubt)
+        ]
+        return sorted(found, key=lambda label: label.probability)
+
+    def confirm(self, profile: Profile, record: Record) -> None:
+        """Give a doubtful label its full weight, from the next :meth:`relearn` or refit."""
+        self._check(profile, record)
+        self.outdated |= self.learning.confirm(record.position)
 
     def follow_up(self, profile: Profile, record: Record, time: float, event: bool) -> None:
-        """Learn a sample's outcome, in months. A later one replaces it."""
-        segment = self.learning.segments.at(profile, record.position)
-        if not record.usable or segment is None:
+        """Learn a sample's outcome. A later one replaces it.
+
+        Parameters
+        ----------
+        profile, record
+            What :meth:`call` took and gave.
+        time, event
+            The months of follow-up, and whether they ended in the event.
+        """
+        self._check(profile, record)
+        try:
+            math.isnan(time)
+        except TypeError:
+            raise InputError(f"the time must be a number of months, not {time!r}") from None
+        preprocessed = self._assess_again(profile, record).preprocessed
+        if preprocessed.fault:
             return
         outcome = Outcome(
-            key=record.position, features=self._features(profile, segment), time=time,
-            event=event, given=record.risk, patient_id=profile.patient_id, source=profile.source,
-            covariates=dict(profile.covariates), subtype=record.call.top, date=profile.date,
-        )  # fmt: skip
-        before = self.risk.model
+            key=record.position,
+            features=preprocessed.features,
+            measured=preprocessed.measured,
+            time=time,
+            event=event,
+            given=record.risk,
+            patient_id=profile.patient_id,
+            source=profile.source,
+            covariates=dict(profile.covariates),
+            subtype=record.call.top,
+            date=profile.date,
+        )
+        risk = self.risk.model
         self.risk.learn(outcome)
-        if self.risk.model is not before:
-            self._publish()
+        self._finish(renew=self.risk.model is not risk)
 
     def configure(self, settings: Settings) -> None:
         """Go on under other settings. The preset, knowledge base and panel must stay the same."""
         self.learning.settings = settings
-        self._publish()
+        self.pin(self.pinned)
+        if self.frozen:
+            self.latest = replace(self.latest.under(settings), version=self.latest.version + 1)
+        self._finish(renew=True)
+
+    def pin(self, model: Model | None) -> None:
+        """Make the calls with an earlier model, under the present settings. None ends that."""
+        self.pinned = model and model.under(self.settings)
 
     def begin_reference(self) -> None:
         """What follows is a reference cohort: refit seldom, and raise no alarm."""
         self.learning.reference = True
 
     def end_reference(self) -> None:
-        """Fit on all of it. Its calls served to calibrate, and stay out of the stream's score."""
-        learning = self.learning
-        for _ in range(1 if len(learning.segments.all) == 1 else 2):
-            learning.refit()
+        """Fit on all of it, and calibrate by cross-validation. None of it is scored."""
+        self.learning.end_reference()
         self.risk.refit()
-        learning.reference, learning.steady_since = False, 0
-        for segment in learning.segments.all:
-            segment.recent = segment.recent[-RECENT // 2 :]
-        for member in learning.pool.members:
-            member.lead = 0.0  # It was won against a knowledge base that was seldom refitted.
-        self._publish()
+        self.monitor.note_reference(self.position)
+        self._finish(renew=True)
 
     def take_events(self) -> list[Event]:
-        events, self.learning.events = self.learning.events, []
+        """The events since this was last asked."""
+        events, self.events = self.events, []
         return events
 
-    def _code(self, name: str) -> int:
-        if name not in self.learning.classes:
-            self.learning.classes.append(name)
-            self.learning.report("new_class", {"label": name})
-        return self.learning.classes.index(name)
+    @cached_property
+    def _just_called(self) -> tuple[Profile, Model, Assessment] | None:
+        """Set by each call. As a field it would be stored."""
+        return None
 
-    def _follow_source(self, profile: Profile, reading: Preprocessed) -> bool:
-        """Say whether the profile is fit to learn from."""
-        segments = self.learning.segments
-        if reading.fault is None:
-            segments.strays.pop(profile.source, None)
-        elif reading.fault != NOISE or not segments.vouch_for(profile.source, reading.scores):
-            return False
-        segment = segments.open_for(profile, self.learning.position)
-        segment.add(self.learning.position, reading.scores)
-        segment.shares = [*segment.shares[-RECENT:], reading.shares]
-        if self.learning.follow(segment, adapt=not self.frozen):
-            self._publish()
-        return True
+    def _check(self, profile: Profile, record: Record | None = None) -> None:
+        if not isinstance(profile, Profile) or not isinstance(record, Record | None):
+            raise InputError("the engine takes a Profile, and the Record that its call gave")
+        if len(profile.values) != len(self.genes):
+            raise InputError(
+                f"the profile has {len(profile.values):,} values for the engine's "
+                f"{len(self.genes):,} genes: put them in order with GeneIndex.align"
+            )
 
-    def _correction(self, profile: Profile, segment: Segment) -> Correction:
-        """The one that the latest model has for an earlier profile, or else its segment's."""
-        served = None if segment.closed else latest_for(profile, self.latest.sources)
-        return (served or segment).correction
+    def _class_named(self, label: str) -> str:
+        """The first spelling of a label's class."""
+        if label in self.label_counts:
+            return label
+        key, names = class_key(label), (*self.label_counts, *self.settings.classes)
+        return next((name for name in names if class_key(name) == key), " ".join(label.split()))
 
-    def _fresh(self, profile: Profile) -> tuple[Preprocessed, Assessment] | None:
-        """What the latest model made of a profile, if it has only just called it."""
+    def _assess_again(self, profile: Profile, record: Record) -> Assessment:
+        """What the latest model makes of an earlier profile."""
         last = self._just_called
-        return last[2] if last and last[0] is profile and last[1] is self.latest else None
+        if last and last[0] is profile and last[1] is self.latest:
+            return last[2]
+        return self.latest.assess(profile, self.learning.source_at(profile, record.position))
 
-    def _features(self, profile: Profile, segment: Segment) -> Values:
-        if fresh := self._fresh(profile):
-            return fresh[0].features
-        return self.latest.reader.features(profile, self._correction(profile, segment))
-
-    def _judge_again(self, profile: Profile, segment: Segment) -> tuple[Preprocessed, Assessment]:
-        reading = self.latest.reader.read(profile, self._correction(profile, segment))
-        return reading, self.latest.assess(profile, reading)
-
-    def _learn(self, profile: Profile, record: Record, segment: Segment, code: int) -> None:
-        learning = self.learning
-        reading, verdict = self._fresh(profile) or self._judge_again(profile, segment)
-        if verdict.vote is not None and len(verdict.vote) > 1:
-            confidence = verdict.call.confidence or 0.0
-            learning.calibrator.learn(verdict.vote, verdict.fit, confidence, code)
-        usage = self.usage.get(profile.source, Usage())
-        self.usage[profile.source] = usage.with_label(code, vote=verdict.vote)
-        raw = self.settings.kb in SELF_NORMALISING
-        row = Row(
-            order=learning.memory.labels + 1, position=record.position, segment=segment.number,
-            code=code, scores=reading.scores, raw=profile.values if raw else None,
-            covariates=dict(profile.covariates) if raw else {},
-        )  # fmt: skip
-        refitted = learning.learn(row, reading.features, verdict.knowledge_top == code)
-        if learning.discovery.closed_at == row.order:
-            self.risk.set_panel(learning.discovery.discovered)
-        trees_lead = self.settings.as_published or self.settings.kb in ("panel", "none")
-        if refitted or trees_lead or (row.order % REWEIGH_EVERY == 0 and self._trees_vote()):
-            self._publish()
-
-    def _trees_vote(self) -> bool:
-        """Whether a tree has a say in the latest model, or would have in a new one."""
-        return len(self.latest.voters) > 1 or self.learning.pool.has_a_say(self.settings)
-
-    def _publish(self) -> None:
-        if not self.frozen:
-            version = self.latest.version + 1
-            self.latest = publish(version, self.learning, self.usage, self.risk.model)
+    def _finish(self, *, renew: bool) -> None:
+        """Pass on the new events, and swap in a new model if one is due."""
+        for event in self.learning.take_events():
+            self.monitor.note_event(event.kind, event.evidence, self.learning.window)
+            self.events.append(event)
+        if renew and not self.frozen:
+            self.latest = self.learning.model(self.latest.version + 1, self.risk.model)

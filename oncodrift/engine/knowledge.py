@@ -1,90 +1,131 @@
-"""Refitting the frame and the knowledge base on the training memory."""
+"""Fitting the factor model and the knowledge base on the training memory."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import Self
 
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
 from oncodrift.engine.forgetting import forget_changed_genes
-from oncodrift.engine.memory import Memory, Row, codes_of, features_of
+from oncodrift.engine.memory import Row, codes_of, features_of
 from oncodrift.engine.model import Voter
-from oncodrift.engine.preprocessing import Preprocessor
-from oncodrift.engine.segments import SETTLED, Segments
 from oncodrift.engine.settings import Settings
-from oncodrift.ensemble.centroid.predictor import covariate_value
-from oncodrift.ensemble.median_ratio import without_gaps
 from oncodrift.ensemble.models import make_estimator
-from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.cohort import Sample
-from oncodrift.profiles.frame import Frame
-from oncodrift.profiles.quality import telling_patterns
+from oncodrift.profiles.factor_model import FactorModel
+from oncodrift.profiles.sources import Correction
+from oncodrift.stats.class_moments import ClassMoments
+from oncodrift.stats.covariates import covariate_value
+from oncodrift.stats.gaps import without_gaps
 
 KB_GENES = 2000
-EVENNESS = 0.5
-SELF_NORMALISING = ("centroid", "lvtrees", "svm")
+DOUBTFUL_WEIGHT = 0.1
+FOLDS = 5
 
 
-def refit(
-    memory: Memory, segments: Segments, last: Frame | None, settings: Settings, classes: int
-) -> tuple[Preprocessor, Voter | None]:
-    """Match the sources to the last frame, then fit a new frame and knowledge base in them."""
-    rows = memory.rows
-    codes, ranks = codes_of(rows), not settings.as_published
-    segments.take_labels(rows, classes)
-    used = [
-        segment for segment in segments.all if segment.labelled or segment.number == segments.anchor
-    ]
-    known = np.any([segment.profiles.count > 0.5 for segment in used], axis=0)
-    for segment in used:
-        segments.match(segment, last, ranks=ranks)
-    features = features_of(rows, segments.corrections(), np.full(len(known), np.nan, np.float32))
-    measured = ~np.isnan(features)
-    gaps = np.flatnonzero(~measured.all(axis=0))
-    known[gaps] &= measured[:, gaps].any(axis=0)
-    features[:, gaps] = without_gaps(features[:, gaps])
-    earlier = sum(row.order <= memory.outdated for row in rows)
-    if 0 < earlier < len(rows):
-        forget_changed_genes(features, codes, earlier)
-    centroids = Centroids.fit(features, codes)
-    frame = Frame.fit(features, codes, centroids, known)
-    for segment in segments.all:
-        if segment not in used and not segment.closed:
-            segments.match(segment, frame, ranks=ranks)
-    usual, furthest = _distances(frame, features, measured)
-    reader = Preprocessor(
-        ranks=ranks,
-        frame=frame,
-        patterns=telling_patterns([row.scores for row in rows]),
-        places=_usual_ranks(frame, segments) if known.all() else None,
-        usual_distance=usual,
-        furthest=furthest,
-    )
-    return reader, _knowledge_base(rows, features, centroids, settings)
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Rows with their corrected features, in which a gene not ``measured`` has its mean.
 
-
-def _usual_ranks(frame: Frame, segments: Segments) -> Ints:
-    usual = segments.corrections()[segments.anchor or 0].undo(frame.centre)
-    return np.argsort(np.argsort(usual, kind="stable"))
-
-
-def _distances(frame: Frame, features: Values, measured: Mask) -> tuple[float, float]:
-    """The usual distance, and the greatest sound multiple of it.
-
-    They are judged on the learned profiles, and widened because a new one was not fitted.
+    ``changed`` is the number of genes that a drift made the older rows forget.
     """
-    rows = range(0, len(features), -(-len(features) // 100))
-    logs = np.log([frame.distance(features[row], measured[row]) + 1e-6 for row in rows])
-    count, classes = len(features), len(frame.codes)
-    usual = max(np.exp(np.median(logs)) * (count + classes) / max(count - classes, 1), 0.5)
-    spread = 1.4826 * np.median(np.abs(logs - np.median(logs)))
-    return float(usual), float(np.exp(max(4 * spread, 0.7) + 3 / count**0.5))
+
+    rows: Sequence[Row]
+    features: Values
+    measured: Mask
+    changed: int
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], corrections: Mapping[int, Correction], drift: int) -> Self:
+        """``drift`` is the order of the last row from before a drift."""
+        features = features_of(rows, corrections, np.full(len(rows[0].scores), np.nan, np.float32))
+        measured = ~np.isnan(features)
+        gaps = np.flatnonzero(~measured.all(axis=0))
+        features[:, gaps] = without_gaps(features[:, gaps])
+        earlier, changed = sum(row.order <= drift for row in rows), 0
+        if 0 < earlier < len(rows):
+            changed = forget_changed_genes(features, codes_of(rows), earlier)
+        return cls(rows, features, measured, changed)
+
+    @cached_property
+    def codes(self) -> Ints:
+        return codes_of(self.rows)
+
+    @cached_property
+    def trusted(self) -> Mask:
+        """The rows whose labels are not doubtful, and all those of a class that has no other."""
+        trusted = np.array([row.doubt is None for row in self.rows])
+        return np.asarray(trusted | ~np.isin(self.codes, self.codes[trusted]))
+
+    @cached_property
+    def _trusted_part(self) -> tuple[Values, Ints, Mask]:
+        rows = slice(None) if self.trusted.all() else self.trusted
+        return self.features[rows], self.codes[rows], self.measured[rows]
+
+    @cached_property
+    def moments(self) -> ClassMoments:
+        return ClassMoments.fit(*self._trusted_part[:2])
+
+    def factor_model(self) -> FactorModel:
+        features, codes, measured = self._trusted_part
+        return FactorModel.fit(features, codes, self.moments, measured)
+
+    def knowledge_base(self, settings: Settings, *, projected: bool = True) -> Voter | None:
+        """Unless it is ``projected``, RanBALL is the one SVM that its members approximate."""
+        if not settings.refits_knowledge:
+            return None
+        codes = self.moments.codes
+        columns = np.searchsorted(codes, self.codes)
+        if not settings.reads_raw_values or len(codes) == 1:
+            from oncodrift.ensemble.ranball.fit import Design, fit_ranball
+
+            design = Design(genes=KB_GENES, seed=settings.seed)
+            if not projected:
+                design = Design(genes=KB_GENES, dimensions=KB_GENES)
+            weights = np.where(self.trusted, 1, DOUBTFUL_WEIGHT)
+            fitted = fit_ranball(
+                self.features, columns, self.moments, design, calibrate=False, emphasis=weights
+            )
+            return Voter(predictor=fitted, codes=codes)
+        rows = list(compress(self.rows, self.trusted))
+        samples = [Sample(str(r.position), str(r.segment), covariates=r.covariates) for r in rows]
+        estimator = make_estimator(
+            settings.kb,
+            settings.seed,
+            covariates=covariates_among(rows, settings.covariates),
+            adjust_batches=settings.adjust_batches,
+        )
+        estimator.fit(np.array([row.raw for row in rows]), columns[self.trusted], samples)
+        return Voter(predictor=estimator.predictor_, codes=codes, raw_genes=len(rows[0].scores))  # type: ignore[arg-type]
 
 
-def _emphasis(rows: Sequence[Row]) -> Floats:
-    """A large source must not drown a small one, whose labels may follow other conventions."""
-    sizes = Counter(row.segment for row in rows)
-    return np.array([(sizes[row.segment] + SETTLED) ** -EVENNESS for row in rows])
+def held_out_votes(
+    rows: Sequence[Row],
+    corrections: Mapping[int, Correction],
+    drift: int,
+    settings: Settings,
+    classes: int,
+) -> Iterator[tuple[Row, Floats]]:
+    """Each row's vote from a knowledge base that was fitted, genes and all, on the other folds."""
+    codes = codes_of(rows)
+    folds = np.argsort(np.argsort(codes, kind="stable")) % FOLDS
+    for fold in range(min(FOLDS, len(rows)) if len(rows) > 1 else 0):
+        others = list(compress(rows, folds != fold))
+        training = TrainingSet.of(others, corrections, drift)
+        if (voter := training.knowledge_base(settings, projected=False)) is None:
+            return
+        held = list(compress(rows, folds == fold))
+        if voter.raw_genes:
+            values = np.array([row.raw for row in held])
+        else:
+            values = features_of(held, corrections, training.moments.grand_mean)
+        votes = np.zeros((len(held), classes))
+        predictor = voter.predictor.given([row.covariates for row in held])
+        votes[:, voter.codes] = predictor.probabilities(values)
+        yield from zip(held, votes, strict=True)
 
 
 def covariates_among(samples: Sequence[Row | Sample], names: Sequence[str]) -> list[str]:
@@ -94,28 +135,3 @@ def covariates_among(samples: Sequence[Row | Sample], names: Sequence[str]) -> l
         for name in names
         if any(covariate_value(sample.covariates, name) is not None for sample in samples)
     ]
-
-
-def _knowledge_base(
-    rows: Sequence[Row], features: Values, centroids: Centroids, settings: Settings
-) -> Voter | None:
-    if settings.kb in ("panel", "none"):
-        return None
-    columns = np.searchsorted(centroids.codes, codes_of(rows))
-    if settings.kb == "ranball" or len(centroids.codes) == 1:
-        from oncodrift.ensemble.ranball.fit import Design, fit_ranball
-
-        design = Design(genes=KB_GENES, seed=settings.seed)
-        fitted = fit_ranball(
-            features, columns, centroids, design, calibrate=False, emphasis=_emphasis(rows)
-        )
-        return Voter(predictor=fitted, codes=centroids.codes)
-    samples = [Sample(str(r.position), str(r.segment), covariates=r.covariates) for r in rows]
-    estimator = make_estimator(
-        settings.kb,
-        settings.seed,
-        covariates=covariates_among(rows, settings.covariates),
-        adjust_batches=settings.adjust_batches,
-    )
-    estimator.fit(np.array([row.raw for row in rows]), columns, samples)
-    return Voter(predictor=estimator.predictor_, codes=centroids.codes, raw=True)  # type: ignore[arg-type]

@@ -1,38 +1,50 @@
-"""The part of the engine that labels change: memory, sources, knowledge base, trees and alarms."""
+"""The part of the engine that learns: memory, sources, knowledge base, trees and calibration."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
-from oncodrift.arrays import Values
-from oncodrift.detectors.accuracy_drop import AccuracyWatch
-from oncodrift.detectors.feature_drift import find_feature_drift
+from oncodrift.arrays import Floats, Values
 from oncodrift.detectors.mrmr import mrmr
-from oncodrift.detectors.source_shift import find_source_shift
 from oncodrift.engine import evidence
+from oncodrift.engine.alarms import DriftWatch, Scope
 from oncodrift.engine.discovery import Discovery, Window
-from oncodrift.engine.knowledge import SELF_NORMALISING, refit
-from oncodrift.engine.memory import Memory, Row, codes_of, features_of
-from oncodrift.engine.model import Voter
+from oncodrift.engine.knowledge import TrainingSet, held_out_votes
+from oncodrift.engine.memory import Doubt, Memory, Row, codes_of, features_of
+from oncodrift.engine.model import Assessment, Model, Voter
 from oncodrift.engine.pool import Pool
-from oncodrift.engine.preprocessing import Preprocessor
+from oncodrift.engine.preprocessing import KnownSource, Preprocessed, Preprocessor
 from oncodrift.engine.records import Event, EventKind
 from oncodrift.engine.schedule import Schedule
 from oncodrift.engine.segments import RECENT, Segment, Segments
 from oncodrift.engine.settings import Settings
-from oncodrift.ensemble.calibration import Calibrator
-from oncodrift.profiles.centroids import Centroids
+from oncodrift.engine.status import LEAST_SAMPLES
+from oncodrift.ensemble.calibration import WRONG_SHARES, Ballot, Calibration, Calibrator
+from oncodrift.profiles.alignment import GeneIndex
+from oncodrift.profiles.profile import Profile
+from oncodrift.profiles.quality import telling_patterns
+from oncodrift.stats.class_moments import ClassMoments
+from oncodrift.survival.model import RiskModel
 
 SHIFT_TEST_EVERY = 8
-COMPARED_WINDOWS = 3
-"""A window is tested against up to this many before it."""
+RECENT_CALLS = 500
+"""The threshold is set on the confidences of this many calls."""
+
+ESTABLISHED = 5
+"""A label is doubted only once this many samples of its class are learned."""
 
 
 class Learning(Struct, kw_only=True, eq=False):
+    """All that profiles and labels have taught. A class's code is its place in ``classes``.
+
+    Its methods that return a bool say whether the model is now out of date.
+    """
+
     settings: Settings
-    genes: tuple[str, ...]
+    genes: tuple[str, ...] = ()
     classes: list[str] = []
     position: int = 0
     reference: bool = False
@@ -40,16 +52,22 @@ class Learning(Struct, kw_only=True, eq=False):
     memory: Memory = field(default_factory=Memory)
     segments: Segments = field(default_factory=Segments)
     schedule: Schedule = field(default_factory=Schedule)
-    reader: Preprocessor = field(default_factory=Preprocessor)
+    preprocessor: Preprocessor = field(default_factory=Preprocessor)
     knowledge: Voter | None = None
     discovery: Discovery = field(default_factory=Discovery)
     pool: Pool = field(default_factory=Pool)
     calibrator: Calibrator = field(default_factory=Calibrator)
-    accuracy: AccuracyWatch = field(default_factory=AccuracyWatch)
-    steady_since: int = 0
-    """The order of the last label before the windows that may be compared."""
+    confidences: list[float] = []
+    drift: DriftWatch = field(default_factory=DriftWatch)
     alarm_until: int = 0
     events: list[Event] = []
+
+    @classmethod
+    def start(cls, settings: Settings) -> "Learning":
+        normaliser = settings.parts.normaliser
+        restores = normaliser.matches_sources and not settings.reads_raw_values
+        preprocessor = Preprocessor(normaliser=normaliser, restores=restores)
+        return cls(settings=settings, preprocessor=preprocessor)
 
     @property
     def window(self) -> int:
@@ -59,112 +77,327 @@ class Learning(Struct, kw_only=True, eq=False):
     def during_alarm(self) -> bool:
         return self.position < self.alarm_until
 
-    def report(self, kind: EventKind, facts: dict[str, Any]) -> None:
-        self.events.append(Event(kind=kind, position=self.position, evidence=facts))
-        if kind not in ("new_genes", "new_class"):
-            self.alarm_until = self.position + self.window
+    def model(self, version: int, risk: RiskModel) -> Model:
+        """What has been learned so far. It shares nothing that later learning changes."""
+        settings, segments = self.settings, self.segments
+        sources = segments.sources(labelled_only=settings.reads_raw_values)
+        return Model(
+            version=version,
+            genes=self.genes,
+            classes=tuple(self.classes),
+            units=next((s.units for s in segments.all if s.number == segments.anchor), None),
+            preprocessor=self.preprocessor.with_sources(sources),
+            voters=self.pool.voters(self.knowledge, len(self.classes), settings),
+            calibration=self._calibration(),
+            level=settings.level,
+            absent=dict(settings.absent),
+            risk=risk,
+        )
 
-    def features(self, rows: Sequence[Row]) -> Values:
-        return features_of(rows, self.segments.corrections(), self.reader.fill(len(self.genes)))
+    def take_events(self) -> list[Event]:
+        events, self.events = self.events, []
+        return events
 
-    def follow(self, segment: Segment, *, adapt: bool) -> bool:
-        """Take in a source's latest profile. Say whether the model needs renewing."""
-        frame, ranks = self.reader.frame, not self.settings.as_published
-        if frame and ranks and not self.reference and segment.seen % SHIFT_TEST_EVERY == 0:
-            recent = [segment.correction.apply(s, frame.centre) for _, s in segment.recent]
-            remainders = frame.split((np.array(recent) - frame.centre) / frame.spread)[1]
-            if shift := find_source_shift(remainders, self._rng()):
-                segment = self.segments.split(segment, shift.start, self.memory.rows)
-                facts = evidence.source_shift(shift, segment.source, segment.start, self.genes)
-                self.report("source_shift", facts)
-                if adapt and any(row.segment == segment.number for row in self.memory.rows):
-                    self.refit()
-                self.segments.match(segment, frame, ranks=True)
-                return True
+    def code_of(self, name: str) -> int:
+        if name not in self.classes:
+            self.classes.append(name)
+            self._report("new_class", {"label": name})
+        return self.classes.index(name)
+
+    @property
+    def discovered(self) -> list[int]:
+        """The genes that any window selected, in the order of their discovery."""
+        return self.discovery.discovered
+
+    def widen(self, genes: Sequence[str]) -> None:
+        """Append genes that no earlier profile had."""
+        self.genes += tuple(genes)
+        self.memory.widen(len(genes))
+        self.segments.widen(len(genes))
+        self.discovery.widen(len(genes))
+        self.preprocessor = self.preprocessor.widened(len(genes))
+        if self.settings.panel:
+            panel = np.unique(GeneIndex(self.genes).locate(self.settings.panel))
+            if len(panel := panel[panel >= 0]) > len(self.discovery.given):
+                self.discovery.given = panel.tolist()
+                if self.settings.kb == "panel":
+                    self.pool.start_panel_tree(panel, self.settings.seed)
+
+    def observe(self, profile: Profile, assessment: Assessment, *, adapt: bool) -> bool:
+        """Take in a profile, labelled or not, for what it tells of its source."""
+        preprocessed, segments = assessment.preprocessed, self.segments
+        if preprocessed.fault is None:
+            segments.strays.pop(profile.source, None)
+        elif assessment.cause != "noise" or not segments.is_new_platform(
+            profile.source, preprocessed.scores
+        ):
+            return False
+        if preprocessed.objection is None and assessment.call.confidence is not None:
+            self.confidences.append(assessment.call.confidence)
+            del self.confidences[:-RECENT_CALLS]
+        segment = self._join(profile, preprocessed, self.position)
+        if self._follow_shift(segment, adapt=adapt):
+            return True
         if not segment.stale:
             return False
-        self.segments.match(segment, frame, ranks=ranks)
-        return not ranks or segment.number != self.segments.anchor
+        segments.match(segment, self.preprocessor)
+        return segment.number != segments.anchor or not self._matches_sources
 
-    def learn(self, row: Row, features: Values, knowledge_hit: bool) -> bool:
-        """Take in a labelled profile. Say whether the knowledge base was refitted."""
-        settings = self.settings
+    def source_at(self, profile: Profile, position: int) -> KnownSource | None:
+        """The source of an earlier profile, if it has shifted since. The model has the others."""
+        segment = self.segments.at(profile, position)
+        return segment.as_source() if segment and segment.closed else None
+
+    def learn(
+        self, profile: Profile, position: int, code: int, assessment: Assessment, model: Model
+    ) -> bool:
+        """Take in a labelled profile, with what the latest ``model`` makes of it."""
+        settings, preprocessed = self.settings, assessment.preprocessed
+        segment = self.segments.at(profile, position)
+        if segment is None:  # Its genes were not yet the engine's when it was called.
+            segment = self._join(profile, preprocessed, position)
+            self.segments.match(segment, self.preprocessor)
+        raw = settings.reads_raw_values
+        row = Row(
+            order=self.memory.labels + 1,
+            position=position,
+            segment=segment.number,
+            code=code,
+            scores=preprocessed.scores,
+            raw=profile.values if raw else None,
+            covariates=dict(profile.covariates) if raw else {},
+        )
+        ballot = assessment.ballot
+        if ballot is not None and len(model.classes) > 1 and not preprocessed.objection:
+            if code < len(model.classes) and model.sizes[code] >= ESTABLISHED:
+                row.doubt = self._doubt(model.calibration, ballot, code)
+            self.calibrator.learn(ballot, code, model.calibration.counts)
         self.memory.add(row, settings.capacity)
-        self.pool.learn(features, row.code, knowledge_hit, ageing=not settings.as_published)
-        relaxed = self.reference or settings.kb not in ("ranball", *SELF_NORMALISING)
-        due = self.schedule.count(row.code, row.segment, relaxed=relaxed)
+        self.pool.note_source(profile.source)
+        self.pool.learn(preprocessed.features, row, assessment.knowledge_top == code, settings)
+        relaxed = self.reference or not settings.refits_knowledge
+        due = self.schedule.count(code, segment.number, relaxed=relaxed)
         if row.order - self.discovery.closed_at >= self.window:
             due |= self._close_window()
         if due:
             self.refit()
-        return due
+        if due or not settings.refits_knowledge:
+            return True
+        renewing = row.order % settings.parts.vote.renewed_every == 0
+        return renewing and (len(model.voters) > 1 or self.pool.has_a_say(settings))
 
     def watch_accuracy(self, hit: bool, *, adapt: bool) -> bool:
-        """Say whether accuracy has dropped. Unless it may ``adapt``, the calls were not learned."""
-        if self.reference or not (drop := self.accuracy.update(hit)):
+        """Take in whether an issued call was right. Unless it may ``adapt``, it was not learned."""
+        alarm = None if self.reference else self.drift.test_call(hit, self._scope(), learned=adapt)
+        if alarm is None:
             return False
-        facts: dict[str, Any] = {"before": drop.before, "after": drop.after}
-        facts |= {"size": drop.before - drop.after, "samples": drop.samples}
-        rows = self.memory.rows[-drop.samples - COMPARED_WINDOWS * self.window :]
-        if len(rows) > drop.samples and adapt:
-            sides = rows[: -drop.samples], rows[-drop.samples :]
-            before, after = (Centroids.fit(self.features(side), codes_of(side)) for side in sides)
-            facts |= evidence.relevance_change(before, after, self.genes, self.classes)
-            facts["since"] = min(row.position for row in sides[1])
-        self.report("accuracy_drop", facts)
-        self._note_change(drop.samples if adapt else 0)
+        self._report("accuracy_drop", alarm.evidence)
+        self._note_change(alarm.labels or 0)
         if adapt:
             self.refit()
         return True
 
+    def correct(self, position: int, code: int | None) -> None:
+        """Give a sample another class, or none. The next refit goes by it."""
+        self.pool.correct(position, code)
+        if row := self.memory.find(position):
+            if code is None:
+                self.memory.rows.remove(row)
+            else:
+                row.code, row.doubt, row.confirmed = code, None, True
+
+    def confirm(self, position: int) -> bool:
+        row = self.memory.find(position)
+        doubted = row is not None and row.doubt is not None
+        if row:
+            row.doubt, row.confirmed = None, True
+        return doubted
+
+    def doubted(self, position: int | None = None) -> list[Row]:
+        """The remembered rows whose labels are doubtful, or the one at a position if it is."""
+        rows = self.memory.rows if position is None else [self.memory.find(position)]
+        return [row for row in rows if row and row.doubt]
+
+    def relearn(self, standing: Sequence[str]) -> None:
+        """Start again from the memory as it now is, with only the ``standing`` classes.
+
+        The calls that calibrated the model, and that doubted labels, may have come from a model
+        that was taught wrongly. Cross-validation replaces them.
+        """
+        kept = [name for name in self.classes if name in standing]
+        if kept != self.classes:
+            codes = {self.classes.index(name): code for code, name in enumerate(kept)}
+            for row in self.memory.rows:
+                row.code = codes[row.code]
+            for segment in self.segments.all:
+                segment.mix = None
+            self.pool.recode(codes)
+            self.classes, self.schedule = kept, self.schedule.without_classes()
+            self.preprocessor = replace(self.preprocessor, model=None)
+        for row in self.memory.rows:
+            row.doubt = None
+        self.drift.accuracy.clear()
+        self.cross_validate()
+
+    def cross_validate(self) -> None:
+        """Calibrate and judge the labels on held-out calls, and then refit."""
+        memory = self.memory
+        self.pool.clear_leads()
+        self.calibrator, self.confidences = Calibrator(), []
+        if memory.rows:
+            training = self._training_set()
+            if not training.changed:
+                memory.before_drift = 0
+            corrections, classes = self.segments.corrections(), len(self.classes)
+            votes = held_out_votes(
+                memory.rows, corrections, memory.before_drift, self.settings, classes
+            )
+            recent = [
+                (row, Ballot.of(vote)) for row, vote in votes if row.order > memory.before_drift
+            ]
+            self._calibrate_on(sorted(recent, key=lambda pair: pair[0].order))
+        self.refit()
+
+    def end_reference(self) -> None:
+        if len(self.segments.all) > 1:
+            self.refit()
+        self.cross_validate()
+        self.reference, self.drift.steady_since = False, 0
+        for segment in self.segments.all:
+            segment.recent = segment.recent[-RECENT // 2 :]
+
     def refit(self) -> None:
+        """Match the sources to the last factor model, then fit a new one and a knowledge base."""
         self.schedule.refitted()
         if not self.memory.rows:
-            self.reader, self.knowledge = Preprocessor(ranks=self.reader.ranks), None
+            self.segments.take_labels([], 0)
+            self.preprocessor = replace(self.preprocessor, model=None, patterns=None)
+            self.knowledge = None
             return
-        self.reader, self.knowledge = refit(
-            self.memory, self.segments, self.reader.frame, self.settings, len(self.classes)
+        training, last = self._training_set(), self.preprocessor.model
+        patterns = telling_patterns([row.scores for row in self.memory.rows])
+        self.preprocessor = replace(
+            self.preprocessor, model=training.factor_model(), patterns=patterns
         )
+        same_classes = last is not None and np.array_equal(last.codes, training.moments.codes)
+        learned = {row.segment for row in self.memory.rows}
+        for segment in self.segments.all:
+            if not same_classes or not (segment.closed or segment.number in learned):
+                self.segments.match(segment, self.preprocessor)
+        self.knowledge = training.knowledge_base(self.settings)
+
+    @property
+    def _matches_sources(self) -> bool:
+        return self.preprocessor.normaliser.matches_sources
+
+    def _training_set(self) -> TrainingSet:
+        for segment in self.segments.take_labels(self.memory.rows, len(self.classes)):
+            self.segments.match(segment, self.preprocessor)
+        return TrainingSet.of(
+            self.memory.rows, self.segments.corrections(), self.memory.before_drift
+        )
+
+    def _features(self, rows: Sequence[Row]) -> Values:
+        fill = self.preprocessor.fill(len(self.genes))
+        return features_of(rows, self.segments.corrections(), fill)
+
+    def _counts(self) -> Floats:
+        counts = np.bincount(codes_of(self.memory.rows), minlength=len(self.classes))
+        return counts.astype(np.float64) + 1
+
+    def _calibration(self) -> Calibration:
+        return self.calibrator.fitted(self._counts(), self.confidences)
+
+    def _calibrate_on(self, held_out: Sequence[tuple[Row, Ballot]]) -> None:
+        counts = self._counts()
+        if len(counts) < 2:
+            return
+        for row, ballot in held_out:
+            self.calibrator.learn(ballot, row.code, counts)
+        calibration = self._calibration()
+        for row, ballot in held_out:
+            self.confidences.append(float(calibration.probabilities(ballot).max()))
+            judged = not row.confirmed and counts[row.code] > ESTABLISHED + 1
+            row.doubt = self._doubt(calibration, ballot, row.code) if judged else None
+        del self.confidences[:-RECENT_CALLS]
+
+    def _doubt(self, calibration: Calibration, ballot: Ballot, code: int) -> Doubt | None:
+        if self.calibrator.labels < LEAST_SAMPLES or not calibration.doubts(ballot, code):
+            return None
+        return Doubt(ballot.top, float(calibration.probabilities(ballot)[code]))
+
+    def _join(self, profile: Profile, preprocessed: Preprocessed, position: int) -> Segment:
+        segment = self.segments.open_for(profile, position)
+        segment.add(position, preprocessed.scores)
+        segment.shares = [*segment.shares[-RECENT:], preprocessed.shares]
+        return segment
+
+    def _follow_shift(self, segment: Segment, *, adapt: bool) -> bool:
+        model = self.preprocessor.model
+        if self.reference or not self._matches_sources or segment.seen % SHIFT_TEST_EVERY:
+            return False
+        if model is None or not (shift := segment.find_shift(model, self._rng())):
+            return False
+        segment = self.segments.split(segment, shift.start, self.memory.rows)
+        facts = evidence.source_shift(shift, segment.source, segment.start, self.genes)
+        self._report("source_shift", facts)
+        moved = [row for row in self.memory.rows if row.segment == segment.number]
+        for row in moved:
+            row.doubt = None
+        if adapt and moved:
+            self.refit()
+        self.segments.match(segment, self.preprocessor)
+        return True
 
     def _close_window(self) -> bool:
         """Select genes, start a tree if any is new, and say whether the features drifted."""
         settings, rows = self.settings, self.memory.since(self.discovery.closed_at)
-        earlier = self.memory.since(self.steady_since)[: -len(rows)]
-        earlier = earlier[-COMPARED_WINDOWS * self.window :]
-        features, codes = self.features(earlier + rows), codes_of(earlier + rows)
-        window, labels = features[len(earlier) :], codes[len(earlier) :]
+        features, codes, scope = self._features(rows), codes_of(rows), self._scope()
         self.discovery.closed_at = self.memory.labels
-        if len(set(labels.tolist())) < 2:
+        if len(set(codes.tolist())) < 2:
             return False  # With one class, no gene is more informative than another.
-        genes = mrmr(window, labels, settings.window_genes, settings.criterion)
+        genes = mrmr(features, codes, settings.window_genes, settings.criterion)
         names = {segment.number: segment.source for segment in self.segments.all}
-        found = Window(self.position, genes, Centroids.fit(window, labels).relevance)
+        found = Window(self.position, genes, ClassMoments.fit(features, codes).relevance)
         if new := self.discovery.record(found, [names[row.segment] for row in rows]):
             chosen = [self.genes[gene] for gene in genes]
-            self.report("new_genes", {"genes": [self.genes[g] for g in new], "selected": chosen})
-            self.pool.start_member(window, labels, genes, self.position, settings)
-            if not settings.as_published:
-                self.pool.retire(self.position, settings.top_k, self.genes)
-        if self.reference:
+            self._report("new_genes", {"genes": [self.genes[g] for g in new], "selected": chosen})
+            self.pool.start_member(features, rows, genes, self.position, settings)
+            self.pool.retire(self.position, settings, self.genes)
+        alarm = None if self.reference else self.drift.test_window(rows, scope, self._rng())
+        if alarm is None:
             return False
-        if drift := find_feature_drift(features, codes, len(earlier), self._rng()):
-            self.report("feature_drift", evidence.feature_drift(drift, self.genes, self.classes))
-            self.steady_since = self.memory.labels
-            # A drift that costs no accuracy is no reason to forget.
-            drop = self.accuracy.likeliest_drop(2 * len(rows))
-            noted = self.memory.outdated >= max(rows[0].order - 2 * self.window, 1)
-            if drop and drop.clear and not noted:
-                self._note_change(drop.samples)
-        return drift is not None
+        self._report("feature_drift", alarm.evidence)
+        if alarm.labels is not None:
+            self._note_change(alarm.labels)
+        return True
 
     def _note_change(self, labels: int) -> None:
         """The relation of genes to subtypes changed this many learned labels ago."""
         self.schedule.restart(labels)
-        self.calibrator = Calibrator(surplus=self.calibrator.surplus)
+        self.calibrator, self.confidences = Calibrator(), []
+        since = self.memory.since(self.memory.labels - labels)
+        if sum(row.doubt is not None for row in since) > WRONG_SHARES[-1] * len(since):
+            for row in since:  # So many are no slips: it was the model that was wrong.
+                row.doubt = None
         if self.settings.forgetting:
-            self.memory.outdated = max(self.memory.labels - labels, 0)
-            for segment in self.segments.all if not self.settings.as_published else ():
+            self.memory.before_drift = max(self.memory.labels - labels, 0)
+            for segment in self.segments.all if self._matches_sources else ():
                 segment.profiles.fade(max(labels, 2 * RECENT))
+
+    def _report(self, kind: EventKind, facts: dict[str, Any]) -> None:
+        self.events.append(Event(kind=kind, position=self.position, evidence=facts))
+        if kind not in ("new_genes", "new_class"):
+            self.alarm_until = self.position + self.window
+
+    def _scope(self) -> Scope:
+        return Scope(
+            memory=self.memory,
+            window=self.window,
+            features=self._features,
+            genes=self.genes,
+            classes=self.classes,
+        )
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, self.position])

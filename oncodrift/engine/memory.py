@@ -5,12 +5,23 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from oncodrift.arrays import Ints, Values
+from oncodrift.arrays import Ints, Values, padded
 from oncodrift.profiles.sources import Correction
 
 
+class Doubt(Struct, frozen=True):
+    """The class that a model preferred to a label, and the probability that it left the label."""
+
+    top: int
+    probability: float
+
+
 class Row(Struct, kw_only=True, eq=False):
-    """``order`` counts labels. ``raw`` and ``covariates`` are for the methods that need them."""
+    """A labelled profile. ``order`` counts labels, and ``position`` counts samples.
+
+    ``raw`` and ``covariates`` are for the methods that need them. A label that a person has
+    ``confirmed`` or corrected is never doubted again.
+    """
 
     order: int
     position: int
@@ -19,12 +30,16 @@ class Row(Struct, kw_only=True, eq=False):
     scores: Values
     raw: Values | None = None
     covariates: dict[str, float | str] = {}
+    doubt: Doubt | None = None
+    confirmed: bool = False
 
 
 class Memory(Struct, kw_only=True, eq=False):
+    """The rows that a refit learns from."""
+
     rows: list[Row] = []
     labels: int = 0
-    outdated: int = 0
+    before_drift: int = 0
     """Rows up to this order come from before the last drift."""
 
     def add(self, row: Row, capacity: int) -> None:
@@ -42,7 +57,12 @@ class Memory(Struct, kw_only=True, eq=False):
         return [row for row in self.rows if row.order > order]
 
     def find(self, position: int) -> Row | None:
-        return next((row for row in self.rows if row.position == position), None)
+        return next((row for row in reversed(self.rows) if row.position == position), None)
+
+    def widen(self, added: int) -> None:
+        for row in self.rows:
+            row.scores = padded(row.scores, added, np.nan)
+            row.raw = None if row.raw is None else padded(row.raw, added, np.nan)
 
 
 def codes_of(rows: Sequence[Row]) -> Ints:

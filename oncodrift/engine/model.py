@@ -1,166 +1,262 @@
 """The model that answers profiles. It never changes: the engine swaps in a new one whole."""
 
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace as with_fields
+from functools import cached_property
+
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.engine.preprocessing import Preprocessed, Preprocessor, Source
-from oncodrift.engine.records import Call, Status
-from oncodrift.ensemble.calibration import sharpen
+from oncodrift.engine.preprocessing import KnownSource, Preprocessed, Preprocessor
+from oncodrift.engine.records import Call
+from oncodrift.engine.settings import Settings
+from oncodrift.engine.status import (
+    Cause,
+    Objection,
+    method_objection,
+    threshold_for,
+    too_few_labels,
+    too_unsure,
+)
+from oncodrift.ensemble.calibration import Ballot, Calibration
 from oncodrift.ensemble.models import AnyPredictor
 from oncodrift.ensemble.predictor import Predictor
-from oncodrift.ensemble.priors import Usage, with_priors
 from oncodrift.ensemble.trees.predictor import TreePredictor
+from oncodrift.errors import InputError
+from oncodrift.profiles.labels import class_key
 from oncodrift.profiles.profile import Profile
 from oncodrift.survival.model import Risk, RiskModel
 
-LEAST_SAMPLES, LEAST_OF_CLASS = 10, 3
-CLEAR_LEAD = 1.5
-HALVING_DOUBT = 0.25
-"""A correction with this much doubt halves the squared log odds."""
+AUDITED = 0.05
+"""The share of called samples for which a label is asked, so that the level stays checked."""
 
 
 class Voter(Struct, frozen=True, kw_only=True, eq=False):
-    """``codes`` are the classes of the predictor's columns. A ``raw`` one normalises for itself."""
+    """The knowledge base or a tree, with its weight. ``codes`` are the classes of its columns.
+
+    One with ``raw_genes`` reads so many of a profile's raw values, and normalises for itself.
+    """
 
     predictor: AnyPredictor | TreePredictor
     codes: Ints
     weight: float = 1.0
-    raw: bool = False
+    raw_genes: int | None = None
     member: int | None = None
 
-    def facing(self, profile: Profile, features: Values) -> tuple[Predictor, Values]:
+    def inputs(self, profile: Profile, features: Values) -> tuple[Predictor, Values]:
         """The predictor for one profile, and the values that it reads."""
-        return self.predictor.given([profile.covariates]), profile.values if self.raw else features
+        values = profile.values[: self.raw_genes] if self.raw_genes else features
+        return self.predictor.given([profile.covariates]), values
+
+    def vote(self, profile: Profile, features: Values, classes: int) -> Floats:
+        predictor, values = self.inputs(profile, features)
+        vote = np.zeros(classes)
+        vote[self.codes] = predictor.probabilities(values[None])[0]
+        return vote
 
 
 class Assessment(Struct, frozen=True, kw_only=True, eq=False):
-    """A call with its workings. ``vote`` is before calibration, and None while untrained.
-
-    ``fit`` is the voters' plain probability for their best class.
-    """
+    """A call with its workings. ``ballot`` is None while the model is untrained."""
 
     call: Call
     risk: Risk
-    vote: Floats | None = None
-    fit: float = 0.0
+    preprocessed: Preprocessed
+    cause: Cause | None
+    ballot: Ballot | None = None
     knowledge_top: int | None = None
 
 
-class Model(Struct, frozen=True, kw_only=True, eq=False):
-    """Classifying changes nothing, and takes one profile at a time so that none affects another."""
+class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
+    """A classifier as it stood at one moment of a stream.
+
+    Classifying changes nothing, so any thread may do it. ``absent`` has the classes that a
+    source's scheme lacks.
+    """
 
     version: int = 0
     genes: tuple[str, ...]
     classes: tuple[str, ...] = ()
     units: str | None = None
-    reader: Preprocessor = field(default_factory=Preprocessor)
+    preprocessor: Preprocessor = field(default_factory=Preprocessor)
     voters: tuple[Voter, ...] = ()
-    usage: dict[str, Usage] = {}
-    labels: Ints | None = None
-    powers: Floats | None = None
+    calibration: Calibration = field(default_factory=Calibration)
     level: float = 0.9
-    threshold: float = 0.9
-    least_fit: float = 0.0
+    absent: dict[str, tuple[str, ...]] = {}
     risk: RiskModel = field(default_factory=RiskModel)
 
-    @property
-    def sources(self) -> tuple[Source, ...]:
-        return self.reader.sources
+    def __repr__(self) -> str:
+        return (
+            f"<Model version {self.version}: {len(self.genes):,} genes, "
+            f"{len(self.classes)} classes, {sum(self.sizes):,} samples>"
+        )
 
-    def preprocess(self, profile: Profile) -> Preprocessed:
-        return self.reader.read(profile)
+    @property
+    def sources(self) -> tuple[KnownSource, ...]:
+        return self.preprocessor.sources
+
+    @property
+    def knowledge_base(self) -> Voter | None:
+        return self.voters[0] if self.voters and self.voters[0].member is None else None
+
+    @cached_property
+    def threshold(self) -> float:
+        """The lowest confidence at which a sample is called."""
+        return threshold_for(self.level, self.calibration.confidences)
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """How many samples of each class the model was fitted on."""
+        sizes, fitted = np.zeros(len(self.classes), np.int64), self.preprocessor.model
+        if fitted:
+            sizes[fitted.codes] = fitted.sizes
+        return sizes.tolist()
+
+    def under(self, settings: Settings) -> "Model":
+        """This model with the settings that may change after it was fitted."""
+        trees = [voter for voter in self.voters if voter.member is not None][settings.top_k :]
+        voters = tuple(voter for voter in self.voters if voter not in trees)
+        return replace(self, level=settings.level, absent=dict(settings.absent), voters=voters)
 
     def classify(self, profile: Profile) -> Call:
+        """The call for one profile, whose values are in the order of the model's genes."""
         return self.assess(profile).call
+
+    def preprocess(self, profile: Profile) -> Preprocessed:
+        return self.preprocessor(self._on_own_genes(profile))
+
+    def gene_levels(self, profile: Profile, genes: Iterable[str]) -> dict[str, float]:
+        """Each gene's corrected value, in standard deviations above the learned samples' mean."""
+        fitted, features = self.preprocessor.model, self.preprocess(profile).features
+        if fitted is None:
+            return {}
+        levels = (features - fitted.centre) / np.sqrt(fitted.variance)
+        return {gene: float(levels[self.genes.index(gene)]) for gene in genes}
 
     def drivers(self, profile: Profile, count: int = 10) -> dict[str, float]:
         """The genes that did most for the top class against its rival, with their log odds."""
-        reading = self.preprocess(profile)
-        if (vote := self.assess(profile, reading).vote) is None:
+        assessment = self.assess(profile)
+        if assessment.ballot is None:
             return {}
+        preprocessed = assessment.preprocessed
         parts, total = np.zeros(len(self.genes)), sum(voter.weight for voter in self.voters)
         for voter in self.voters:
-            predictor, values = voter.facing(profile, reading.features)
-            for column in np.flatnonzero(voter.codes == vote.argmax()):
+            predictor, values = voter.inputs(profile, preprocessed.restored)
+            for column in np.flatnonzero(voter.codes == assessment.ballot.top):
                 if (found := predictor.contributions(values, int(column))) is not None:
-                    parts += found * reading.measured * voter.weight / total
+                    parts[: len(found)] += found * voter.weight / total
+        parts *= preprocessed.measured
         strongest = np.argsort(-parts, kind="stable")[:count]
         return {self.genes[gene]: float(parts[gene]) for gene in strongest if parts[gene] > 0}
 
-    def assess(self, profile: Profile, reading: Preprocessed | None = None) -> Assessment:
-        reading = reading or self.preprocess(profile)
-        votes, weights = self._votes(profile, reading)
-        vote = top = alone = None
-        fit = 0.0
+    def assess(self, profile: Profile, source: KnownSource | None = None) -> Assessment:
+        """``source`` is given for an earlier profile, whose source may have changed since."""
+        profile = self._on_own_genes(profile)
+        preprocessed = self.preprocessor(profile, source)
+        votes = self._votes(profile, preprocessed)
+        ballot = top = alone = None
         named: dict[str, float] = {}
-        status: Status = "untrained"
-        reason: str | None = reading.fault or "nothing has been learned yet"
+        unfit = objection = preprocessed.objection
         if votes.any():
-            vote = chances = weights @ votes / weights.sum()
-            fit = float(vote.max())
-            if self.powers is not None:
-                vote = sharpen(self._with_priors(vote, profile), (1 + _unease(reading)) ** -0.5)
-                chances = sharpen(vote, self.powers[vote.argmax()])
-            if self.voters[0].member is None:
-                alone = int(self._with_priors(votes[0], profile).argmax())
-            top = self.classes[chances.argmax()]
+            weights = np.array([voter.weight for voter in self.voters])
+            ballot = Ballot.of(weights @ votes / weights.sum(), self._blur(preprocessed))
+            chances = self.calibration.probabilities(ballot)
+            top = self.classes[ballot.top]
             named = dict(zip(self.classes, chances.tolist(), strict=True))
-            status, reason = self._status(chances, fit, profile, reading)
-        risk = Risk(reason=reading.unfit)
-        if not reading.unfit:
-            risk = self.risk.score(
-                reading.features, profile.source, profile.covariates, top, reading.measured
-            )
+            alone = int(votes[0].argmax()) if self.knowledge_base else None
+            objection = unfit or self._objection(profile, preprocessed, ballot, chances)
+        else:
+            objection = unfit or Objection("untrained", "nothing has been learned yet")
+            objection = objection._replace(status="untrained")
+        risk = Risk(reason=unfit and unfit.reason)
+        if not unfit:
+            features, measured = preprocessed.features, preprocessed.measured
+            risk = self.risk.score(features, profile.source, profile.covariates, top, measured)
         call = Call(
-            top=top, confidence=named[top] if top else None, status=status, reason=reason,
-            coverage=reading.coverage, risk=risk.risk, risk_group=risk.group,
-            risk_reason=risk.reason, survival=risk.survival, model_version=self.version,
+            top=top,
+            confidence=named[top] if top else None,
+            status=objection.status if objection else "called",
+            reason=objection.reason if objection else None,
+            coverage=preprocessed.coverage,
+            risk=risk.risk,
+            risk_group=risk.group,
+            risk_reason=risk.reason,
+            survival=risk.survival,
+            model_version=self.version,
             probabilities=named,
-        )  # fmt: skip
-        return Assessment(call=call, risk=risk, vote=vote, fit=fit, knowledge_top=alone)
+            audit=not objection and _drawn_for_audit(preprocessed.scores),
+        )
+        return Assessment(
+            call=call,
+            risk=risk,
+            preprocessed=preprocessed,
+            cause=objection.cause if objection else None,
+            ballot=ballot,
+            knowledge_top=alone,
+        )
 
-    def _votes(self, profile: Profile, reading: Preprocessed) -> tuple[Floats, Floats]:
-        votes = np.zeros((len(self.voters), len(self.classes)))
-        for row, voter in zip(votes, self.voters, strict=True):
-            predictor, values = voter.facing(profile, reading.features)
-            row[voter.codes] = predictor.probabilities(values[None])[0]
-        return votes, np.array([voter.weight for voter in self.voters])
+    def _on_own_genes(self, profile: Profile) -> Profile:
+        """A stream's genes only grow at the end, so an older model reads the first of them."""
+        if not isinstance(profile, Profile):
+            raise InputError(f"expected a Profile, not {type(profile).__name__}")
+        given, wanted = len(profile.values), len(self.genes)
+        if given < wanted:
+            raise InputError(f"the profile has {given:,} values for the model's {wanted:,} genes")
+        return profile if given == wanted else with_fields(profile, values=profile.values[:wanted])
 
-    def _with_priors(self, vote: Floats, profile: Profile) -> Floats:
-        if self.labels is None:
-            return vote
-        return with_priors(vote, self.usage.get(profile.source, Usage()), self.labels)
+    def _votes(self, profile: Profile, preprocessed: Preprocessed) -> Floats:
+        """Voters by classes."""
+        features, classes = preprocessed.restored, len(self.classes)
+        votes = np.array([voter.vote(profile, features, classes) for voter in self.voters])
+        absent = set(map(class_key, self.absent.get(profile.source, ())))
+        if absent and self.voters:
+            allowed = votes * [class_key(name) not in absent for name in self.classes]
+            if allowed.any():
+                votes = allowed / np.maximum(allowed.sum(axis=1, keepdims=True), 1e-300)
+        return votes
 
-    def _status(
-        self, chances: Floats, fit: float, profile: Profile, reading: Preprocessed
-    ) -> tuple[Status, str | None]:
-        if reading.unfit:
-            return "unclassified", reading.unfit
-        best, *others = np.argsort(-chances, kind="stable")
-        frame = self.reader.frame
-        sizes = dict(zip(frame.codes, frame.sizes, strict=True)) if frame else {}
-        few = sizes.get(best, 0) < LEAST_OF_CLASS or sum(sizes.values()) < LEAST_SAMPLES
-        if few or len(sizes) < 2:
-            return "unclassified", "too few labelled samples have been learned to tell"
-        predictor, values = self.voters[0].facing(profile, reading.features)
-        if objection := predictor.doubts(values[None])[0]:
-            return "ambiguous" if objection[0] == "ambiguous" else "unclassified", objection[1]
-        # The record that allows a threshold under the level was made on ordinary profiles.
-        caution = max(self.level - self.threshold, 0) * min(1.5 * _unease(reading), 1)
-        if chances[best] > max(self.threshold + caution, CLEAR_LEAD * chances[others[0]]):
-            if fit >= self.least_fit:
-                return "called", None
-            return "unclassified", "it fits less well than the learned samples do: it may be new"
-        if chances[best] + chances[others[0]] >= min(self.threshold, self.level):
-            return "ambiguous", f"both {self.classes[best]} and {self.classes[others[0]]} fit"
-        return "unclassified", "no subtype fits well"
+    def _blur(self, preprocessed: Preprocessed) -> Floats | None:
+        fitted = self.preprocessor.model
+        if preprocessed.blur is None or fitted is None:
+            return None
+        blur = np.zeros((len(self.classes), len(self.classes)))
+        blur[np.ix_(fitted.codes, fitted.codes)] = preprocessed.blur
+        return blur
+
+    def _objection(
+        self, profile: Profile, preprocessed: Preprocessed, ballot: Ballot, chances: Floats
+    ) -> Objection | None:
+        if few := too_few_labels(self.sizes, ballot.top):
+            return few
+        predictor, values = self.voters[0].inputs(profile, preprocessed.restored)
+        if doubt := predictor.doubts(values[None])[0]:
+            return method_objection(*doubt)
+        unsure = too_unsure(chances, self.classes, self.threshold)
+        if unsure and ballot.blur is not None:
+            sharp = self.calibration.probabilities(replace(ballot, blur=None))
+            if sharp[ballot.top] >= self.threshold:
+                return _blurred(unsure, preprocessed)
+        return unsure
 
 
-def _unease(reading: Preprocessed) -> float:
-    """Noise that the calibration has not met, as a multiple of the noise that it has.
+def _blurred(unsure: Objection, preprocessed: Preprocessed) -> Objection:
+    """The objection to a sample that would have been called but for its platform."""
+    genes, seen = int(np.count_nonzero(preprocessed.measured)), preprocessed.profiles
+    if preprocessed.coverage < 0.5:
+        why = (
+            f"its {genes:,} genes, {preprocessed.coverage:.1%} of the model's, do not tell them "
+            "well apart: measure more, or stream labelled samples of this panel"
+        )
+        return unsure._replace(cause="telling_genes", reason=f"{unsure.reason}, and {why}")
+    why = (
+        f"it lies {preprocessed.distance:.1f} times as far from them as usual, with {seen:,} "
+        "earlier samples of its source to correct it by: stream more, best with labels"
+    )
+    return unsure._replace(cause="unsettled_source", reason=f"{unsure.reason}, and {why}")
 
-    It comes from an uncertain correction, an unusual profile, and missing genes.
-    """
-    missing = 1 / max(reading.informed, 0.1) - 1
-    return (reading.doubt / HALVING_DOUBT) ** 2 + max(reading.distance - 1.5, 0) + max(missing, 0)
+
+def _drawn_for_audit(scores: Values) -> bool:
+    """By a checksum of the profile, so that the draw is the same through every interface."""
+    return zlib.crc32(scores.tobytes()) < AUDITED * 2**32

@@ -1,25 +1,25 @@
-"""The pool of trees: their birth, schooling and retirement, and their part in the vote."""
+"""The pool of trees: their birth, training and retirement, and their part in the vote."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Ints, Values
+from oncodrift.engine.memory import Row
 from oncodrift.engine.model import Voter
 from oncodrift.engine.settings import Settings
 from oncodrift.ensemble.trees.member import Member, standardised_on
-from oncodrift.ensemble.vote import best_members, earned_weight
+from oncodrift.ensemble.vote import best_members
 
-SPARE_MEMBERS = 2
-"""The pool holds this many trees beyond those that may vote."""
-
-OLDEST = 3000
-FADING = 0.97
 KEPT_RETIRED = 50
 
 
 class MemberSummary(Struct, frozen=True, kw_only=True):
-    """Accuracies are prequential and balanced. The one at birth is on the window that chose the
-    genes, so it flatters. ``weight`` is the member's share of the vote now.
+    """A tree as reports show it. ``weight`` is its share of the vote now.
+
+    Accuracies are prequential and balanced. The one at birth is on the window that chose the
+    genes, so it flatters.
     """
 
     number: int
@@ -34,9 +34,12 @@ class MemberSummary(Struct, frozen=True, kw_only=True):
 
 
 class Pool(Struct, kw_only=True, eq=False):
+    """The living trees, and what is kept of the retired ones."""
+
     members: list[Member] = []
     retired: list[MemberSummary] = []
     births: int = 0
+    sources: list[str] = []
     panel_tree: Member | None = None
     """The knowledge base of FDD-ES as published."""
 
@@ -47,40 +50,66 @@ class Pool(Struct, kw_only=True, eq=False):
         )
 
     def start_member(
-        self, window: Values, labels: Ints, genes: Ints, position: int, settings: Settings
+        self, window: Values, rows: Sequence[Row], genes: Ints, position: int, settings: Settings
     ) -> None:
+        """A tree on a window's genes, trained first on that window."""
         self.births += 1
         centre, scale = standardised_on(window[:, genes])
         member = Member(
-            number=self.births, born=position, seed=settings.seed + self.births, genes=genes,
-            centre=centre, scale=scale, fading=1.0 if settings.as_published else FADING,
-        )  # fmt: skip
-        for features, label in zip(window, labels.tolist(), strict=True):
-            member.learn(features, label)
+            number=self.births,
+            born=position,
+            seed=settings.seed + self.births,
+            genes=genes,
+            centre=centre,
+            scale=scale,
+            fading=settings.parts.vote.fading,
+        )
+        for features, row in zip(window, rows, strict=True):
+            member.learn(features, row.code, row.position)
         member.birth_accuracy = member.accuracy
         self.members.append(member)
 
-    def retire(self, position: int, top_k: int, names: tuple[str, ...]) -> None:
+    def retire(self, position: int, settings: Settings, names: tuple[str, ...]) -> None:
         """Let the worst and the aged go. The newest always stays."""
-        *older, newest = self.members
-        young = [member for member in older if len(member.rows) < OLDEST]
-        staying = [*best_members(young, top_k + SPARE_MEMBERS - 1), newest]
+        retention, (*older, newest) = settings.parts.retention, self.members
+        young = [member for member in older if len(member.rows) < retention.oldest]
+        room = int(min(settings.top_k + retention.spare - 1, len(young)))
+        staying = [*best_members(young, room), newest]
         self.retired += [describe(m, names, retired=position) for m in older if m not in staying]
         del self.retired[:-KEPT_RETIRED]
         self.members = [member for member in self.members if member in staying]
 
-    def learn(self, features: Values, label: int, knowledge_hit: bool, *, ageing: bool) -> None:
-        """With ``ageing``, a tree stops learning at its greatest age."""
-        for member in [self.panel_tree, *self.members]:
-            if member and not (ageing and len(member.rows) >= OLDEST):
-                member.learn(features, label, knowledge_hit)
+    @property
+    def _trees(self) -> list[Member]:
+        return [self.panel_tree, *self.members] if self.panel_tree else self.members
+
+    def learn(self, features: Values, row: Row, knowledge_hit: bool, settings: Settings) -> None:
+        for member in self._trees:
+            if len(member.rows) < settings.parts.retention.oldest:
+                member.learn(features, row.code, row.position, knowledge_hit)
+
+    def correct(self, position: int, code: int | None) -> None:
+        for member in self._trees:
+            member.correct(position, code)
+
+    def recode(self, codes: Mapping[int, int]) -> None:
+        for member in self._trees:
+            member.recode(codes)
+
+    def clear_leads(self) -> None:
+        """They were won against a knowledge base that is now replaced by a much better one."""
+        for member in self.members:
+            member.lead = 0.0
 
     def note_source(self, source: str) -> None:
-        for member in self.members:
-            member.accuracy_before[source] = member.accuracy
+        """Keep each tree's accuracy as it was before a source's first label."""
+        if source not in self.sources:
+            self.sources.append(source)
+            for member in self.members:
+                member.accuracy_before[source] = member.accuracy
 
     def has_a_say(self, settings: Settings) -> bool:
-        return any(map(earned_weight, best_members(self.members, settings.top_k)))
+        return any(map(settings.parts.vote.weight, best_members(self.members, settings.top_k)))
 
     def voters(
         self, knowledge: Voter | None, classes: int, settings: Settings
@@ -90,9 +119,8 @@ class Pool(Struct, kw_only=True, eq=False):
         if self.panel_tree and self.panel_tree.rows:
             knowledge = Voter(predictor=self.panel_tree.predictor(classes), codes=codes)
         voters = [knowledge] if knowledge else []
-        for member in best_members(self.members, settings.top_k):
-            weight = 1.0 if settings.as_published or not knowledge else earned_weight(member)
-            if weight:
+        for member in best_members([m for m in self.members if m.rows], settings.top_k):
+            if weight := settings.parts.vote.weight(member) if knowledge else 1.0:
                 tree = member.predictor(classes)
                 voters.append(
                     Voter(predictor=tree, codes=codes, weight=weight, member=member.number)

@@ -1,155 +1,262 @@
-"""Reading a raw profile: its corrected features, and whether it can be judged at all."""
+"""Preprocessing and quality control: from a raw profile to the features that the voters read."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
-from oncodrift.arrays import Ints, Mask, Values
-from oncodrift.profiles.frame import Frame
+from oncodrift.arrays import Floats, Mask, Values, padded
+from oncodrift.engine.presets import Normaliser, Ranks
+from oncodrift.engine.status import FAULTS, Cause, Objection
+from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.quality import STRUCTURED, Shares, structure, unit_profile
-from oncodrift.profiles.ranks import normal_scores
+from oncodrift.profiles.restoration import USUAL_DISTANCE, Restored, Restorer
 from oncodrift.profiles.sources import Correction
 
-LEAST_COVERAGE = 0.5
-LEAST_INFORMATIVE = 0.3
-"""Of the weight that the frame gives to genes, the share that must have been measured."""
+LEAST_GENES = 30
+"""Among fewer, ranks say little. A model of under twice as many needs half of its genes."""
 
 LEAST_DETECTED = 0.1
 """Of the measured genes. From a known source, a profile also needs half its usual share."""
 
-MOST_DOUBT = 0.2
+MOST_MISMATCH = 0.6
+"""Beyond this, another platform cannot be told from another tissue."""
 
-NOISE = "the profile follows no known pattern: it may be noise, or have its genes mixed up"
-UNLIKE = "the profile is unlike those learned: it may be of a new subtype, platform or units"
-UNSETTLED = "this source differs from those learned, and needs more labels"
+SAME_PLATFORM = 1.25
+"""One source's profiles are of one platform if their numbers of genes are within this factor."""
 
 
-class Origin(Protocol):
+class Platform(Protocol):
+    """One source's way of measuring: its units, and about how many genes it has."""
+
     @property
     def source(self) -> str: ...
     @property
     def units(self) -> str | None: ...
+    @property
+    def genes(self) -> int: ...
 
 
-OriginT = TypeVar("OriginT", bound=Origin)
+PlatformT = TypeVar("PlatformT", bound=Platform)
 
 
-def latest_for(profile: Profile, origins: Sequence[OriginT]) -> OriginT | None:
-    """Other units make another source. Units that cannot be told are no change."""
-    for origin in reversed(origins):
-        same_units = None in (origin.units, profile.units) or origin.units == profile.units
-        if origin.source == profile.source and same_units:
-            return origin
+def platform_of(profile: Profile, platforms: Sequence[PlatformT]) -> PlatformT | None:
+    """The latest that the profile could be from. Units that cannot be told are no change."""
+    genes = profile.measured_genes
+    for platform in reversed(platforms):
+        same_units = None in (platform.units, profile.units) or platform.units == profile.units
+        same_size = max(genes, platform.genes) <= SAME_PLATFORM * min(genes, platform.genes)
+        if platform.source == profile.source and same_units and same_size:
+            return platform
     return None
 
 
-class Source(Struct, frozen=True, eq=False):
+class KnownSource(Struct, frozen=True, kw_only=True, eq=False):
+    """What a model keeps of one platform of a source. ``profiles`` is how many it has seen."""
+
     source: str
     units: str | None
+    genes: int
+    profiles: int
     correction: Correction
     usual: Shares | None
 
+    def correction_for(
+        self, model: FactorModel, genes: int, usable: Mask, mean: float, variance: float
+    ) -> Correction:
+        """For scores ranked among so many genes, with their moments on the usable ones."""
+        if genes == self.genes or not usable.any():
+            return self.correction
+        return self.correction.rescaled(model, usable, mean, variance)
+
 
 class Preprocessed(Struct, frozen=True, kw_only=True, eq=False):
-    """A ``fault`` keeps a profile from being learned. That, or being ``foreign``, stops its call.
+    """A profile's ``scores``, its ``features`` after source correction, and its quality.
 
-    ``distance`` is from the nearest blend of subtypes, as a multiple of the usual distance.
+    A gene that was not measured has its mean in ``features``, and is imputed in ``restored``.
+    ``distance`` is from the nearest subtype, as a multiple of the usual distance. ``profiles`` is
+    how many the source's correction rests on.
     """
 
     scores: Values
     measured: Mask
     features: Values
-    coverage: float
+    restored: Values
     shares: Shares
-    distance: float
-    informed: float
-    doubt: float
-    fault: str | None
-    foreign: str | None
+    coverage: float = 1.0
+    distance: float = 0.0
+    residual: Values | None = None
+    blur: Floats | None = None
+    profiles: int = 0
+    objection: Objection | None = None
 
     @property
-    def unfit(self) -> str | None:
-        return self.fault or self.foreign
+    def fault(self) -> str | None:
+        """Why the profile is no tumour's, if it is not."""
+        return self.objection.reason if self.objection and self.objection.cause in FAULTS else None
 
 
-class Preprocessor(Struct, frozen=True, kw_only=True, eq=False):
-    """``places`` are the genes' usual ranks. ``furthest`` is a multiple of ``usual_distance``."""
+class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
+    """The normaliser, the sources' corrections and the checks.
 
-    ranks: bool = True
-    frame: Frame | None = None
+    It ``restores`` profiles of other platforms only for voters that read its features.
+    """
+
+    normaliser: Normaliser = field(default_factory=Ranks)
+    restores: bool = True
+    model: FactorModel | None = None
     patterns: Values | None = None
-    places: Ints | None = None
-    usual_distance: float = 1.0
-    furthest: float = 1.0
-    sources: tuple[Source, ...] = ()
+    sources: tuple[KnownSource, ...] = ()
 
-    def features(self, profile: Profile, correction: Correction) -> Values:
-        """All that is needed of a profile that was judged before."""
-        return correction.apply(self._scores(profile), self.fill(len(profile.values)))
+    @cached_property
+    def restorer(self) -> Restorer:
+        assert self.model is not None
+        return Restorer(self.model)
 
     def fill(self, genes: int) -> Values:
         """The features that stand in for genes not measured."""
-        return self.frame.centre if self.frame else np.zeros(genes, np.float32)
+        return self.model.centre if self.model else np.zeros(genes, np.float32)
 
-    def read(self, profile: Profile, correction: Correction | None = None) -> Preprocessed:
+    def with_sources(self, sources: tuple[KnownSource, ...]) -> "Preprocessor":
+        renewed = replace(self, sources=sources)
+        if self.model:
+            renewed.__dict__["restorer"] = self.restorer
+        return renewed
+
+    def widened(self, added: int) -> "Preprocessor":
+        patterns = None if self.patterns is None else padded(self.patterns, added, 0)
+        return replace(self, model=self.model and self.model.widened(added), patterns=patterns)
+
+    def __call__(self, profile: Profile, own: KnownSource | None = None) -> Preprocessed:
         """A source that the model has not met is read as the known source that fits best."""
-        scores = self._scores(profile)
-        measured, frame = ~np.isnan(scores), self.frame
-        source, shares = latest_for(profile, self.sources), Shares.of(profile.values)
-        sources = (source,) if source else self.sources
-        choices = [correction] if correction else [known.correction for known in sources]
+        scores, shares = self.normaliser.scores(profile.values), Shares.of(profile.values)
+        measured, model = ~np.isnan(scores), self.model
+        own = own or platform_of(profile, self.sources)
+        if model is None:
+            correction = own.correction if own else Correction.identity(len(scores))
+            features = correction.apply(scores, self.fill(len(scores)))
+            return Preprocessed(
+                scores=scores,
+                measured=measured,
+                features=features,
+                restored=features,
+                shares=shares,
+                coverage=float(measured.mean()) if len(scores) else 0.0,
+                objection=_failed_library(shares, own),
+            )
+        usable, sources = measured & model.known, (own,) if own else self.sources
         fits = []
-        for choice in choices or [Correction.identity(len(scores))]:
-            features = choice.apply(scores, self.fill(len(scores)))
-            fits.append((frame.distance(features, measured) if frame else 0.0, features, choice))
-        distance, features, best = min(fits, key=lambda fit: fit[0])
-        known = frame.known if frame else np.ones(len(scores), bool)
-        coverage = float(np.count_nonzero(measured & known) / np.count_nonzero(known))
-        informed = frame.informed_share(measured) if frame and coverage < 1 else 1.0
-
-        fault = foreign = None
-        usually_detected = source.usual.detected if source and source.usual else 0
-        if not coverage or (frame and coverage < LEAST_COVERAGE):
-            fault = f"only {coverage:.1%} of the model's genes were measured"
-        elif shares.detected < max(LEAST_DETECTED, usually_detected / 2):
-            fault = f"the library may have failed: {shares.detected:.0%} of genes were detected"
-        elif not self._is_structured(scores, best):
-            fault = NOISE
-        elif informed < LEAST_INFORMATIVE:
-            foreign = "most of the genes that tell the subtypes apart were not measured"
-        elif distance > self.furthest * self.usual_distance or self._uncentred(shares, sources):
-            foreign = UNLIKE
-        elif best.doubt > MOST_DOUBT:
-            foreign = UNSETTLED
+        for correction in self._corrections(scores, profile.measured_genes, usable, sources):
+            features = correction.apply(scores, model.centre)
+            fits.append((*self.restorer.distance(features, measured), features, correction))
+        distance, residual, features, correction = min(fits, key=lambda fit: fit[0])
+        restored = Restored(features=features)
+        if self.restores:
+            restored = self.restorer.restore(features, measured, distance, correction.uncertainty)
+        coverage = int(np.count_nonzero(usable)) / max(int(np.count_nonzero(model.known)), 1)
         return Preprocessed(
-            scores=scores, measured=measured, features=features, coverage=coverage, shares=shares,
-            distance=distance / self.usual_distance, informed=informed, doubt=best.doubt,
-            fault=fault, foreign=foreign,
-        )  # fmt: skip
-
-    def _scores(self, profile: Profile) -> Values:
-        return normal_scores(profile.values, self.places) if self.ranks else profile.values
-
-    def _uncentred(self, shares: Shares, sources: Sequence[Source]) -> bool:
-        """Ranks cannot tell plain expression from z-scores of genes, but the values' signs can."""
-        if self.frame is None or not sources:
-            return False
-        return all(
-            source.usual is not None
-            and abs(source.usual.positive - 0.5) < 0.15
-            and abs(source.usual.positive - shares.positive) > 0.25
-            and source.correction.undo(self.frame.centre).std() < 0.5
-            for source in sources
+            scores=scores,
+            measured=measured,
+            features=features,
+            restored=restored.features,
+            shares=shares,
+            coverage=coverage,
+            distance=distance,
+            residual=residual,
+            blur=restored.blur,
+            profiles=own.profiles if own else 0,
+            objection=_too_few_genes(profile.measured_genes, coverage, "few_genes")
+            or _failed_library(shares, own)
+            or self._noise(np.where(usable, scores, np.nan), correction)
+            or _too_few_genes(int(np.count_nonzero(usable)), coverage, "telling_genes")
+            or self._uncentred(shares, sources)
+            or self._unlike(residual, measured, distance, coverage, correction),
         )
 
-    def _is_structured(self, scores: Values, correction: Correction) -> bool:
-        if self.frame is None or self.patterns is None:
-            return True
-        unit = unit_profile(scores)
-        if structure(unit, self.patterns) > STRUCTURED:
-            return True
+    def _corrections(
+        self, scores: Values, genes: int, usable: Mask, sources: Sequence[KnownSource]
+    ) -> list[Correction]:
+        if not (self.model and sources):
+            return [Correction.identity(len(scores))]
+        same_genes = all(source.genes == genes for source in sources)
+        if same_genes or not self.normaliser.matches_sources or not usable.any():
+            return [source.correction for source in sources]
+        moments = float(scores[usable].mean()), float(scores[usable].var())
+        return [source.correction_for(self.model, genes, usable, *moments) for source in sources]
+
+    def _noise(self, scores: Values, correction: Correction) -> Objection | None:
+        if self.model is None or self.patterns is None:
+            return None
+        if np.count_nonzero(~np.isnan(scores)) < min(LEAST_GENES, len(scores) / 2):
+            return None  # It has other genes than those known, and they may yet be learned.
+        if structure(scores, self.patterns) > STRUCTURED:
+            return None
         # A source that joined after the patterns were found has a mean profile of its own.
-        return structure(unit, unit_profile(correction.undo(self.frame.centre))[None]) > STRUCTURED
+        if structure(scores, unit_profile(correction.undo(self.model.centre))[None]) > STRUCTURED:
+            return None
+        reason = "the profile follows no known pattern: it may be noise, or have its genes mixed up"
+        return Objection("noise", reason)
+
+    def _uncentred(self, shares: Shares, sources: Sequence[KnownSource]) -> Objection | None:
+        """Ranks cannot tell plain expression from z-scores of genes, but the values' signs can."""
+        model = self.model
+        if model is None or not sources:
+            return None
+        for source in sources:
+            positive = source.usual.positive if source.usual else 1.0
+            if abs(positive - 0.5) > 0.15 or abs(positive - shares.positive) < 0.25:
+                return None
+            if source.correction.undo(model.centre).std() > 0.5:
+                return None
+        return Objection(
+            "centred_model",
+            f"the model learned centred genes, but {shares.positive:.0%} of this profile's values "
+            "are above zero: centre each gene, or stream about 20 labelled samples",
+        )
+
+    def _unlike(
+        self,
+        residual: Values,
+        measured: Mask,
+        distance: float,
+        coverage: float,
+        correction: Correction,
+    ) -> Objection | None:
+        if not self.restores and (distance > 2 * USUAL_DISTANCE or coverage < 0.5):
+            return Objection(
+                "unlike",
+                f"the profile has {coverage:.0%} of the model's genes and lies {distance:.1f} "
+                "times as far from the subtypes as usual: only the default model bridges platforms",
+            )
+        mismatch = correction.mismatch
+        if distance > USUAL_DISTANCE:
+            mismatch = max(mismatch, self.restorer.mismatch(residual, measured))
+        if mismatch <= MOST_MISMATCH:
+            return None
+        return Objection(
+            "unlike",
+            f"the profile is unlike those learned, with a mismatch of {mismatch:.2f} where the "
+            f"limit is {MOST_MISMATCH}: it may be of another tissue. If it is only of another "
+            "platform, stream about 20 labelled samples from it",
+        )
+
+
+def _too_few_genes(genes: int, coverage: float, cause: Cause) -> Objection | None:
+    if genes >= LEAST_GENES or coverage >= 0.5:
+        return None
+    return Objection(
+        cause,
+        f"only {coverage:.1%} of the model's genes were measured: a call needs {LEAST_GENES} genes",
+    )
+
+
+def _failed_library(shares: Shares, source: KnownSource | None) -> Objection | None:
+    usual = source.usual.detected if source and source.usual else 0
+    if shares.detected >= max(LEAST_DETECTED, usual / 2):
+        return None
+    reason = f"the library may have failed: {shares.detected:.0%} of genes were detected"
+    return Objection("failed_library", reason)

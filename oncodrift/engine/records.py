@@ -4,19 +4,22 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from oncodrift.engine.status import FAULTS, Cause
+from oncodrift.engine.status import Status as Status
 from oncodrift.evaluation.progressive import Guesses, log_loss
 from oncodrift.evaluation.tally import ENGINE, NO_CALL, Scored
 from oncodrift.survival.model import Risk
 
-Status = Literal["called", "ambiguous", "unclassified", "untrained"]
 EventKind = Literal["new_genes", "feature_drift", "source_shift", "accuracy_drop", "new_class"]
 
 
 class Call(Struct, frozen=True, kw_only=True):
     """The answer to one profile.
 
-    ``reason`` says why the status is not ``called``, and ``risk_reason`` why there is no ``risk``.
+    ``reason`` says why the status is not ``called``, and ``risk_reason`` why there is no ``risk``
+    or no ``survival``.
     ``survival`` maps a horizon in months to the probability of reaching it with no event.
+    ``audit`` marks the random share of called samples that should get a label all the same.
     """
 
     top: str | None
@@ -30,24 +33,37 @@ class Call(Struct, frozen=True, kw_only=True):
     survival: dict[str, float] = {}
     model_version: int
     probabilities: dict[str, float] = {}
+    audit: bool = False
 
 
 class Record(Struct, frozen=True, kw_only=True):
     """A call with what is needed to score it later. The caller stores it for the label's arrival.
 
-    ``position`` counts the samples seen so far, this one included. A profile that is not
-    ``usable``, such as a failed library, is scored but never learned. One of a ``reference``
-    cohort is learned but never scored.
+    ``position`` counts the samples seen so far, this one included. ``cause`` is the code of the
+    call's reason. A profile of a ``reference`` cohort is learned but never scored.
     """
 
     position: int
     call: Call
-    usable: bool
+    cause: Cause | None = None
     reference: bool = False
     guesses: Guesses
     risk: Risk
     distance: float | None = None
     """From the nearest subtype, as a multiple of the usual distance."""
+
+    @property
+    def usable(self) -> bool:
+        """Whether the profile passed for a tumour's. A failed library is scored, not learned."""
+        return self.cause not in FAULTS
+
+    @property
+    def value(self) -> float:
+        """How much a label would teach, from 0 to 1: one less the lead of the top class."""
+        best, second, *_ = sorted([*self.call.probabilities.values(), 0, 0], reverse=True)
+        if not self.usable or self.cause in (None, "two_fit", "none_fits"):
+            return self.usable * (1.0 - best + second)
+        return 1.0  # The model's own figures do not hold for it.
 
     def scored(self, source: str, label: str) -> Scored:
         call, guesses = self.call, self.guesses
@@ -67,6 +83,15 @@ class Record(Struct, frozen=True, kw_only=True):
             loss=log_loss(call.probabilities, label),
             during_alarm=guesses.during_alarm,
         )
+
+
+class DoubtfulLabel(Struct, frozen=True):
+    """A label that the model left only ``probability``, where it preferred the class ``top``."""
+
+    position: int
+    label: str
+    top: str
+    probability: float
 
 
 class Event(Struct, frozen=True, kw_only=True):

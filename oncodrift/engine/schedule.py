@@ -12,6 +12,8 @@ RELAXED = 5
 
 
 class Schedule(Struct, kw_only=True):
+    """The labels that the last fit had, and those that wait, overall and by class and segment."""
+
     fitted: dict[str, int] = {}
     waiting: dict[str, int] = {}
 
@@ -29,6 +31,10 @@ class Schedule(Struct, kw_only=True):
         for part, count in self.waiting.items():
             self.fitted[part] = self.fitted.get(part, 0) + count
         self.waiting = {}
+
+    def without_classes(self) -> "Schedule":
+        """For when the classes get other codes."""
+        return Schedule(fitted={k: n for k, n in self.fitted.items() if not k.startswith("class")})
 
     def restart(self, labels: int) -> None:
         """After a change, go by the labels since then."""

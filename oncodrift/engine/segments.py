@@ -5,14 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from oncodrift.arrays import Floats, Values
+from oncodrift.arrays import Floats, Values, padded
+from oncodrift.detectors.source_shift import SourceShift, find_source_shift
 from oncodrift.engine.memory import Row, codes_of
-from oncodrift.engine.preprocessing import Source, latest_for
-from oncodrift.profiles.frame import Frame
+from oncodrift.engine.preprocessing import KnownSource, Preprocessor, platform_of
+from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.profile import Profile
-from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, structure, unit_profile
-from oncodrift.profiles.sources import Correction, Labelled, match_source
+from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, structure
+from oncodrift.profiles.restoration import Restorer
+from oncodrift.profiles.sources import Correction, LabelledMean, match_source
 from oncodrift.stats.running_moments import RunningMoments
 
 RECENT = 48
@@ -26,18 +29,21 @@ KEPT_CLOSED = 50
 
 
 class Segment(Struct, kw_only=True, eq=False):
-    """A source's profiles in one kind of units, from position ``start`` until it shifted."""
+    """One platform's profiles from one source, from position ``start`` until they shifted."""
 
     number: int
     source: str
     units: str | None
+    genes: int
     start: int
     profiles: RunningMoments
     correction: Correction
     seen: int = 0
     matched_at: int = 0
     closed: bool = False
-    labelled: Labelled | None = None
+    shifted: bool = False
+    """It began with a shift of an earlier segment."""
+    labelled: LabelledMean | None = None
     recent: list[tuple[int, Values]] = []
     shares: list[Shares] = []
     mix: Floats | None = None
@@ -54,9 +60,30 @@ class Segment(Struct, kw_only=True, eq=False):
         """The correction is renewed when the profiles have grown by a fifth, or by 50."""
         return self.seen - self.matched_at >= min(max(self.matched_at // 5, 1), 50)
 
+    @property
+    def labels(self) -> int:
+        return int(self.labelled.sizes.sum()) if self.labelled else 0
+
+    def as_source(self) -> KnownSource:
+        return KnownSource(
+            source=self.source,
+            units=self.units,
+            genes=self.genes,
+            profiles=self.seen,
+            correction=self.correction,
+            usual=Shares.usual(self.shares),
+        )
+
+    def find_shift(self, model: FactorModel, rng: np.random.Generator) -> SourceShift | None:
+        """A step in the recent profiles, once their subtypes are taken out."""
+        measured = self.profiles.measured & model.known
+        recent = np.array([self.correction.apply(s, model.centre) for _, s in self.recent])
+        remainders = model.unmixer_on(measured).split(model.deviation(recent, measured))[1]
+        return find_source_shift(remainders, rng)
+
 
 class Segments(Struct, kw_only=True, eq=False):
-    """The ``anchor`` has the most labels. Its correction stays put, and others match it."""
+    """The segments of all sources. The ``anchor`` has the most labels, and the others match it."""
 
     all: list[Segment] = []
     opened: int = 0
@@ -65,23 +92,32 @@ class Segments(Struct, kw_only=True, eq=False):
     """Each source's latest unbroken run of profiles that looked like noise."""
 
     def open_for(self, profile: Profile, position: int) -> Segment:
-        segment = latest_for(profile, self.all)
+        segment = platform_of(profile, self.all)
         if segment is None:
-            identity = Correction.identity(len(profile.values))
-            segment = self._open(profile.source, profile.units, position, identity)
+            self.opened += 1
+            segment = Segment(
+                number=self.opened,
+                source=profile.source,
+                units=profile.units,
+                genes=profile.measured_genes,
+                start=position,
+                profiles=RunningMoments.of(len(profile.values)),
+                correction=Correction.identity(len(profile.values)),
+            )
+            self.all.append(segment)
         segment.units = segment.units or profile.units
         return segment
 
     def at(self, profile: Profile, position: int) -> Segment | None:
         """The segment that an earlier profile belongs to."""
-        return latest_for(profile, [segment for segment in self.all if segment.start <= position])
+        begun = [s for s in self.all if s.start <= position or not s.shifted]
+        return platform_of(profile, begun)
 
-    def vouch_for(self, source: str, scores: Values) -> bool:
+    def is_new_platform(self, source: str, scores: Values) -> bool:
         """Whether apparent noise resembles the run before it, as a new platform's profiles do."""
         strays = self.strays.setdefault(source, [])
-        alike = len(strays) >= LEAST_STRAYS and (
-            structure(unit_profile(scores), main_patterns(strays)) > 2 * STRUCTURED
-        )
+        enough = len(strays) >= LEAST_STRAYS
+        alike = enough and structure(scores, main_patterns(strays)) > 2 * STRUCTURED
         strays.append(scores)
         del strays[:-MOST_STRAYS]
         return alike
@@ -89,9 +125,19 @@ class Segments(Struct, kw_only=True, eq=False):
     def split(self, segment: Segment, start: int, rows: Sequence[Row]) -> Segment:
         """Move the recent profiles from ``start`` on, and their rows, to a segment of their own."""
         moved, segment.recent, segment.closed = segment.recent[start:], [], True
-        fresh = self._open(segment.source, segment.units, moved[0][0], segment.correction)
         own = [row for row in rows if row.segment == segment.number]
-        fresh.mix = np.bincount(codes_of(own)) / len(own) if len(own) >= KNOWN_MIX else segment.mix
+        self.opened += 1
+        fresh = Segment(
+            number=self.opened,
+            source=segment.source,
+            units=segment.units,
+            genes=segment.genes,
+            start=moved[0][0],
+            profiles=RunningMoments.of(len(segment.correction.gain)),
+            correction=segment.correction,
+            shifted=True,
+            mix=np.bincount(codes_of(own)) / len(own) if len(own) >= KNOWN_MIX else segment.mix,
+        )
         for position, scores in moved:
             segment.profiles.add(scores, remove=True)
             fresh.add(position, scores)
@@ -100,66 +146,72 @@ class Segments(Struct, kw_only=True, eq=False):
                 row.segment = fresh.number
         needed = {row.segment for row in rows} | {self.anchor}
         spare = [old for old in self.all if old.closed and old.number not in needed]
-        self.all = [kept for kept in self.all if kept not in spare[:-KEPT_CLOSED]]
+        self.all = [*(kept for kept in self.all if kept not in spare[:-KEPT_CLOSED]), fresh]
         return fresh
 
-    def take_labels(self, rows: Sequence[Row], classes: int) -> None:
+    def take_labels(self, rows: Sequence[Row], classes: int) -> list[Segment]:
+        """Choose the anchor, and give the segments that have rows."""
         groups = defaultdict(list)
         for row in rows:
             groups[row.segment].append(row)
-        self.anchor = max(groups, key=lambda number: (len(groups[number]), number == self.anchor))
+        self.anchor = max(
+            groups, key=lambda number: (len(groups[number]), number == self.anchor), default=None
+        )
         for segment in self.all:
             segment.labelled = None
-            if segment.number != self.anchor and (own := groups.get(segment.number)):
+            own = [row for row in groups.get(segment.number, ()) if row.doubt is None]
+            if segment.number != self.anchor and own:
                 mean = RunningMoments.of(len(own[0].scores), (row.scores for row in own)).mean
-                segment.labelled = Labelled(mean, np.bincount(codes_of(own), minlength=classes))
+                segment.labelled = LabelledMean(mean, np.bincount(codes_of(own), minlength=classes))
+        return [segment for segment in self.all if segment.number in groups]
 
-    def match(self, segment: Segment, frame: Frame | None, *, ranks: bool) -> None:
+    def match(self, segment: Segment, preprocessor: Preprocessor) -> None:
+        """Renew a segment's correction. The anchor's stays put."""
         segment.matched_at = segment.seen
-        if not ranks:
+        if not preprocessor.normaliser.matches_sources:
             segment.correction = Correction.z_scores(segment.profiles)
-        elif segment.number == self.anchor:
+            return
+        if segment.number == self.anchor:
             segment.correction = Correction(segment.correction.gain, segment.correction.offset)
-        elif frame is not None:
-            start = self._nearest(segment, frame)
+        elif preprocessor.model is not None:
+            restorer = preprocessor.restorer
+            start = self._nearest(segment, restorer)
             segment.correction = match_source(
-                frame, start, segment.profiles, segment.labelled, segment.mix
+                restorer, start, segment.profiles, segment.labelled, segment.mix
             )
-        if ranks:
-            segment.profiles.fade(REMEMBERED)
+        segment.profiles.fade(REMEMBERED)
 
     def corrections(self) -> dict[int, Correction]:
         return {segment.number: segment.correction for segment in self.all}
 
-    def sources(self, *, labelled_only: bool) -> tuple[Source, ...]:
+    def sources(self, *, labelled_only: bool) -> tuple[KnownSource, ...]:
         return tuple(
-            Source(s.source, s.units, s.correction, Shares.usual(s.shares))
+            s.as_source()
             for s in self.all
             if not s.closed
-            and (not labelled_only or _labels(s) >= SETTLED or s.number == self.anchor)
+            and (not labelled_only or s.labels >= SETTLED or s.number == self.anchor)
         )
 
-    def _open(self, source: str, units: str | None, start: int, correction: Correction) -> Segment:
-        self.opened += 1
-        segment = Segment(
-            number=self.opened, source=source, units=units, start=start,
-            profiles=RunningMoments.of(len(correction.gain)), correction=correction,
-        )  # fmt: skip
-        self.all.append(segment)
-        return segment
+    def widen(self, added: int) -> None:
+        self.strays = {}
+        for segment in self.all:
+            segment.profiles.widen(added)
+            segment.correction = segment.correction.widened(added)
+            segment.recent = [(at, padded(scores, added, np.nan)) for at, scores in segment.recent]
+            if labelled := segment.labelled:
+                segment.labelled = replace(labelled, mean=padded(labelled.mean, added, np.nan))
 
-    def _nearest(self, segment: Segment, frame: Frame) -> Correction:
+    def _nearest(self, segment: Segment, restorer: Restorer) -> Correction:
         """The best-fitting correction among those of the segments with more labels."""
-        mean = segment.profiles.mean.astype(np.float32)
+        model, profiles = restorer.model, segment.profiles
+        mean, usable = profiles.mean.astype(np.float32), profiles.measured & model.known
+        if not usable.any():
+            return Correction.identity(len(mean))
+        level = float(mean[usable].mean())
+        variance = float((profiles.squares[usable] / profiles.count[usable]).mean()) - level**2
         settled = [
-            other.correction
+            other.as_source().correction_for(model, segment.genes, usable, level, variance)
             for other in self.all
-            if other.number == self.anchor or _labels(other) > max(_labels(segment), SETTLED)
+            if other.number == self.anchor or other.labels > max(segment.labels, SETTLED)
         ]
-        return min(
-            settled, key=lambda c: frame.distance(c.apply(mean, frame.centre), ~np.isnan(mean))
-        )
-
-
-def _labels(segment: Segment) -> float:
-    return segment.labelled.sizes.sum() if segment.labelled else 0
+        return min(settled, key=lambda c: restorer.distance(c.apply(mean, model.centre), usable)[0])

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from oncodrift.detectors.mrmr import Criterion
+from oncodrift.engine.presets import PRESETS, Preset
 from oncodrift.errors import InputError
 from oncodrift.survival.model import RiskSettings
 
@@ -16,12 +17,13 @@ KnowledgeBase = Literal["ranball", "panel", "centroid", "lvtrees", "svm", "none"
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """docs/settings.md explains each. Build one with :func:`make_settings`."""
+    """The engine's settings, which docs/settings.md explains. See :func:`make_settings`."""
 
     preset: Literal["default", "paper"] = "default"
     kb: KnowledgeBase = "ranball"
     panel: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
+    absent: dict[str, tuple[str, ...]] = {}
     window: Annotated[int, Meta(ge=10, le=5000)] | None = None
     window_genes: Annotated[int, Meta(ge=1, le=200)] = 10
     criterion: Criterion = "mid"
@@ -43,9 +45,19 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise InputError("with no knowledge base and a top-k of 0, nothing would vote")
 
     @property
-    def as_published(self) -> bool:
-        """Z-scores per source, an equal and uncalibrated vote, and every tree kept."""
-        return self.preset == "paper"
+    def parts(self) -> Preset:
+        """The preset's normaliser, vote and retention."""
+        return PRESETS[self.preset]
+
+    @property
+    def refits_knowledge(self) -> bool:
+        """Whether the knowledge base is a batch model, fitted on the training memory."""
+        return self.kb not in ("panel", "none")
+
+    @property
+    def reads_raw_values(self) -> bool:
+        """Whether the knowledge base normalises for itself, and so gets no source correction."""
+        return self.refits_knowledge and self.kb != "ranball"
 
     @property
     def capacity(self) -> int:
@@ -60,9 +72,18 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 def make_settings(given: Mapping[str, Any]) -> Settings:
     """The preset's settings with ``given`` laid over them. Numbers may be given as text.
 
+    Parameters
+    ----------
+    given
+        Settings by name, such as ``preset``, ``level`` or ``window``.
+
+    Examples
+    --------
     >>> make_settings({"preset": "paper", "top_k": "2"}).kb
     'none'
     """
+    if not isinstance(given, Mapping):
+        raise InputError(f"the settings must be a dict, not {type(given).__name__}")
     chosen = dict(given)
     if given.get("preset") == "paper":
         kb = "panel" if given.get("panel") else "none"

@@ -7,15 +7,18 @@ from msgspec import Struct
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.pool import MemberSummary, describe
 from oncodrift.engine.settings import Settings
+from oncodrift.errors import InputError
 from oncodrift.evaluation.progressive import Point
 from oncodrift.evaluation.tally import Scores, Tally
+from oncodrift.monitoring.verdict import Health, health_of
 from oncodrift.profiles.panels import PANELS
+from oncodrift.stats.intervals import Estimate
 from oncodrift.survival.summary import RiskSummary
 
 MAPPED_GENES = 40
 
 
-class Estimate(Struct, frozen=True):
+class RecentEstimate(Struct, frozen=True):
     """Accuracy as confidences promise it, and its mean error over ``checks`` blocks of labels."""
 
     accuracy: float | None
@@ -50,7 +53,10 @@ class RelevanceMap(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True, kw_only=True):
+    """The figures of a stream. ``position`` is past ``samples`` by those that were erased."""
+
     samples: int
+    position: int
     statuses: dict[str, int]
     recent_statuses: dict[str, int]
     last_labelled: int
@@ -64,7 +70,13 @@ class Summary(Struct, frozen=True, kw_only=True):
     since_alarm: Scores
     """Those of the rolling calls that came after the last alarm."""
     baselines: dict[str, dict[str, float]]
-    estimate: Estimate
+    estimate: RecentEstimate
+    overall: Estimate | None
+    """The accuracy of all the calls, labelled or not. ``metrics`` has only the labelled ones."""
+    doubtful_labels: int
+    wrong_label_share: float
+    """The share of recent labels that the calibration takes to be mistakes."""
+    health: Health
     sources: dict[str, SourceSummary]
     members: list[MemberSummary]
     panel: list[PanelGene]
@@ -76,27 +88,41 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 
 def summarise(engine: Engine) -> Summary:
-    learning, validation = engine.learning, engine.validation
+    """The figures of ``summary.json``.
+
+    Parameters
+    ----------
+    engine
+        It is left as it is.
+    """
+    if not isinstance(engine, Engine):
+        raise InputError(f"expected an Engine, not {type(engine).__name__}")
+    learning, validation, classes = engine.learning, engine.validation, engine.classes
     alarm, checks = learning.during_alarm, validation.estimate_checks
-    metrics, panel = validation.total.scores(learning.classes), _panel(engine)
+    metrics, panel = validation.total.scores(classes), _panel(engine)
     members = {entry.gene for entry in panel}
     raised = learning.alarm_until - learning.window
     after_alarm = [scored for scored in validation.recent if scored.position > raised]
     return Summary(
-        samples=learning.position,
+        samples=engine.samples,
+        position=learning.position,
         statuses=dict(validation.statuses),
         recent_statuses=dict(Counter(validation.recent_statuses)),
         last_labelled=max((scored.position for scored in validation.recent), default=0),
-        classes=list(learning.classes),
+        classes=classes,
         model_version=engine.model.version,
         window=learning.window,
         windows=learning.discovery.closed,
         during_alarm=alarm,
         metrics=metrics,
-        rolling=validation.rolling().scores(learning.classes),
-        since_alarm=Tally.of(after_alarm).scores(learning.classes),
+        rolling=validation.rolling().scores(classes),
+        since_alarm=Tally.of(after_alarm).scores(classes),
         baselines=metrics.baselines,
-        estimate=Estimate(
+        overall=validation.strata.accuracy(),
+        doubtful_labels=len(learning.doubted()),
+        wrong_label_share=engine.latest.calibration.wrong_share,
+        health=health_of(engine.monitor, len(classes), frozen=engine.frozen),
+        estimate=RecentEstimate(
             validation.estimate(alarm),
             alarm,
             validation.estimate_gaps / checks if checks else None,
@@ -114,9 +140,9 @@ def summarise(engine: Engine) -> Summary:
 
 
 def _source(engine: Engine, name: str) -> SourceSummary:
-    starts = [segment.start for segment in engine.learning.segments.all if segment.source == name]
+    shifts = [s.start for s in engine.learning.segments.all if s.source == name and s.shifted]
     tally = engine.validation.sources.get(name, Tally())
-    return SourceSummary(engine.sources[name], starts[1:], tally.scores(engine.learning.classes))
+    return SourceSummary(engine.sources[name], shifts, tally.scores(engine.classes))
 
 
 def _members(engine: Engine) -> list[MemberSummary]:

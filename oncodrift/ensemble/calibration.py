@@ -1,9 +1,12 @@
-"""Making probabilities mean what they say, from calls that were made on unseen samples."""
+"""Making probabilities mean what they say, from calls that were made on unseen samples.
 
-from statistics import quantiles
+This is temperature scaling, with the classes' frequencies as a prior. A share of the labels is
+taken to be wrong and drawn at random, and is fitted with the temperature. Without that, each wrong
+label would count as a confident mistake, and a tenth of them would silence a sound model.
+"""
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from oncodrift.arrays import Floats, Ints
 from oncodrift.ensemble.predictor import softmax
@@ -11,15 +14,20 @@ from oncodrift.ensemble.predictor import softmax
 LOG_STEPS = np.linspace(-2, 2, 41)
 """The factors tried on log odds, as logarithms."""
 
+LOG_POWERS = np.linspace(-3.5, 2.5, 49)
+WRONG_SHARES = np.array([0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])
+
+_POWERS = np.exp(LOG_POWERS)[:, None]
+_PRIOR_LOSS = 2 * (LOG_POWERS - 0.4) ** 2 + 40 * WRONG_SHARES[:, None]
+
 DECAY = 0.998
-"""Calibration reflects about the last 500 calls."""
+"""Calibration reflects about the last 500 labels."""
 
-HISTORY, RECENT = 1000, 60
-WELL_APART = 0.6
+LEAST_VOTE = 1e-8
+"""A tree's vote can be exactly zero, which no temperature could soften."""
 
-RESERVE, REPAID_OVER = 5, 200
-"""The calls aim to stay this many right answers ahead of the level, and to make up what is short
-of that within this many calls."""
+LEAST_WRONG_SHARE = 0.02
+"""When a label is judged, at least this share is taken to be wrong, as it is in any lab."""
 
 
 def fit_slope(scores: Floats, truth: Ints, expected: float) -> float:
@@ -30,77 +38,84 @@ def fit_slope(scores: Floats, truth: Ints, expected: float) -> float:
     return float(slopes[np.argmin(losses + LOG_STEPS**2)])
 
 
-def sharpen(probabilities: Floats, power: float | Floats) -> Floats:
-    """Raise probabilities to a power and rescale them, which keeps their order."""
-    return softmax(power * np.log(np.maximum(probabilities, 1e-30)))
+class Ballot(Struct, frozen=True, eq=False):
+    """A vote before calibration: each class's log odds against the top one.
+
+    ``blur`` is the variance that the platform adds to the profile's place between the top class
+    and each other, which lie one unit apart.
+    """
+
+    top: int
+    log_odds: Floats
+    blur: Floats | None = None
+
+    @classmethod
+    def of(cls, vote: Floats, blur: Floats | None = None) -> "Ballot":
+        """From the voters' probabilities, and the blur between each two classes."""
+        top, logs = int(vote.argmax()), np.log(np.maximum(vote, LEAST_VOTE))
+        return cls(top, logs - logs[top], None if blur is None else blur[top])
+
+    def probabilities(self, power: float | Floats, counts: Floats) -> Floats:
+        """The voters take all classes as equally common, which serves balanced accuracy.
+
+        So the prior decides how likely the top class is to be right, and never replaces it.
+        """
+        log_odds = power * self.log_odds + np.log(counts / counts[self.top])
+        if self.blur is not None:
+            log_odds = log_odds / np.sqrt(1 + self.blur / HALVING_BLUR**2)
+        return softmax(np.minimum(log_odds, -1e-9 * (np.arange(len(counts)) != self.top)))
+
+
+HALVING_BLUR = 0.25
+"""A standard error of this much of the way between two subtypes halves the squared log odds."""
+
+
+class Calibration(Struct, frozen=True, kw_only=True, eq=False):
+    """A fitted calibration. ``counts`` are of each class's labels, plus one.
+
+    ``confidences`` are those of recent calls, from the highest down.
+    """
+
+    power: float = 1.0
+    wrong_share: float = 0.0
+    counts: Floats = field(default_factory=lambda: np.ones(0))
+    confidences: Floats = field(default_factory=lambda: np.ones(0))
+
+    def probabilities(self, ballot: Ballot) -> Floats:
+        return ballot.probabilities(self.power, self.counts)
+
+    def doubts(self, ballot: Ballot, label: int) -> bool:
+        """Whether a label is more likely to be a mistake than the sample's class."""
+        wrong = max(self.wrong_share, LEAST_WRONG_SHARE)
+        right = (1 - wrong) * self.probabilities(ballot)[label]
+        return bool(wrong * _mistaken(self.counts)[label] > right)
 
 
 class Calibrator(Struct, eq=False):
-    """Learns the power for each top class that makes its probability the chance of being right.
+    """The running log-loss of the top class's confidence, by share of wrong labels and power."""
 
-    The vote treats every class as equally common, which serves balanced accuracy. So a call of a
-    rare class is right less often than its vote says, and one power for all would not do.
-    """
+    losses: Floats = field(default_factory=lambda: np.zeros(_PRIOR_LOSS.shape))
+    labels: int = 0
 
-    losses: dict[int, Floats] = {}
-    confidences: list[float] = []
-    hits: list[bool] = []
-    fits: list[float] = []
-    """The voters' plain probability for the latest right calls."""
-    surplus: float = 0.0
-    """How many more of the ``called`` samples were right than the level asks."""
+    def learn(self, ballot: Ballot, label: int, counts: Floats) -> None:
+        """From the vote on a sample that the voters had not learned."""
+        wrong, top = WRONG_SHARES[:, None], ballot.top
+        confidences = ballot.probabilities(_POWERS, counts)[:, top]
+        agreed = (1 - wrong) * confidences + wrong * _mistaken(counts)[top]
+        chance = agreed if top == label else 1 - agreed
+        self.losses = self.losses * DECAY - np.log(np.maximum(chance, 1e-4))
+        self.labels += 1
 
-    def learn(self, vote: Floats, fit: float, confidence: float, label: int) -> None:
-        """From the raw ``vote`` on a sample not yet learned, and its calibrated ``confidence``."""
-        top = int(vote.argmax())
-        chances = sharpen(vote, np.exp(LOG_STEPS)[:, None])[:, top]
-        loss = -np.log(np.maximum(chances if top == label else 1 - chances, 1e-3))
-        self.losses = {code: past * DECAY for code, past in self.losses.items()}
-        self.losses[top] = self.losses.get(top, 0) + loss
-        self.confidences.append(confidence)
-        self.hits.append(top == label)
-        if top == label:
-            self.fits.append(fit)
-        del self.confidences[:-HISTORY], self.hits[:-HISTORY], self.fits[:-RECENT]
+    def fitted(self, counts: Floats, confidences: list[float]) -> Calibration:
+        share, power = np.unravel_index((self.losses + _PRIOR_LOSS).argmin(), self.losses.shape)
+        return Calibration(
+            power=float(_POWERS[power, 0]),
+            wrong_share=float(WRONG_SHARES[share]),
+            counts=counts,
+            confidences=np.sort(confidences)[::-1].copy(),
+        )
 
-    def least_fit(self) -> float:
-        """Nearly all right calls fitted better than this. It is zero where subtypes overlap.
 
-        Where subtypes are well apart, calibration makes even a weak vote confident. A subtype that
-        was never learned gets just such a vote.
-        """
-        if len(self.fits) < RECENT // 3:
-            return 0.0
-        least = quantiles(self.fits, n=20, method="inclusive")[0]
-        return least if least > WELL_APART else 0.0
-
-    def note_called(self, hit: bool, level: float) -> None:
-        """An old surplus must not excuse new mistakes, nor an old debt silence a sound model."""
-        self.surplus = min(max(self.surplus + hit - level, -2 * RESERVE), 3 * RESERVE)
-
-    def powers(self, classes: int) -> Floats:
-        """Log-normal priors pull the common power to one, and each class's to the common one."""
-        common = LOG_STEPS[np.argmin(sum(self.losses.values()) + 2 * LOG_STEPS**2)]
-        prior = 4 * (LOG_STEPS - common) ** 2
-        best = [np.argmin(self.losses.get(code, 0) + prior) for code in range(classes)]
-        return np.exp(LOG_STEPS[best])
-
-    def threshold(self, level: float) -> float:
-        """The lowest confidence from which recent calls were right at the level, with a margin.
-
-        The record of the calls is averaged with what their confidences promised, which is less
-        noisy. Without enough of a record, each call must promise the level by itself.
-        """
-        history = np.fromiter(self.confidences, np.float64), np.fromiter(self.hits, bool)
-        order = history[0].argsort(kind="stable")[::-1]
-        confidences, hits = (column[order] for column in history)
-        counts = np.arange(1, len(order) + 1)
-        accuracy = np.cumsum(hits + confidences) / (2 * counts)
-        owed = (RESERVE - self.surplus) / REPAID_OVER
-        aim = level + min(max(owed, -0.3 * (1 - level)), 0.8 * (1 - level))
-        enough = (accuracy >= aim) & (confidences > 0.5) & (counts >= 10)
-        if enough.any():
-            return float(confidences[enough].min())
-        sure = history[1][history[0] >= level][-RECENT:]
-        failing = sure.sum() < level * len(sure) - 2 * np.sqrt(len(sure) * (1 - level))
-        return 1.0 if failing else level
+def _mistaken(counts: Floats) -> Floats:
+    """Where a wrong label falls: half like a swapped sample, half like a slip in a menu."""
+    return np.asarray((counts / counts.sum() + 1 / len(counts)) / 2)

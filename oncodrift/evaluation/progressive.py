@@ -4,6 +4,7 @@ import math
 
 from msgspec import Struct, field
 
+from oncodrift.evaluation.estimate import Strata
 from oncodrift.evaluation.tally import Scored, Tally, balanced_accuracies, pairs_of
 
 ROLLING = 200
@@ -12,6 +13,8 @@ LEAST_PROBABILITY = 1e-4
 """Log-loss takes this for a true class that the call gave less, or did not know."""
 
 LEAST_FOR_ESTIMATE = 30
+UNMEASURED_AFTER = 20
+"""The curve has a gap where no label came for this many samples, or for a whole step."""
 
 
 class Guesses(Struct, frozen=True, kw_only=True):
@@ -37,7 +40,7 @@ class Point(Struct, frozen=True, kw_only=True):
 
 
 class Validation(Struct, kw_only=True):
-    """Bounded: it keeps counts, the last calls, and a curve that thins as it grows."""
+    """A stream's score: counts, the last calls, and a curve that thins as it grows."""
 
     total: Tally = field(default_factory=Tally)
     sources: dict[str, Tally] = {}
@@ -47,11 +50,15 @@ class Validation(Struct, kw_only=True):
     confidences: list[float] = []
     curve: list[Point] = []
     step: int = 5
+    strata: Strata = field(default_factory=Strata)
+    calls_since_label: int = 0
     estimate_gaps: float = 0.0
     estimate_checks: int = 0
 
     def note_call(self, status: str, confidence: float | None) -> None:
         self.statuses[status] = self.statuses.get(status, 0) + 1
+        self.strata.note_call(status == "called", confidence)
+        self.calls_since_label += 1
         self.recent_statuses.append(status)
         del self.recent_statuses[: -ROLLING // 2]
         if confidence is not None:
@@ -66,6 +73,7 @@ class Validation(Struct, kw_only=True):
 
     def add(self, scored: Scored) -> None:
         self._count(scored, 1)
+        self.calls_since_label = 0
         self.recent.append(scored)
         del self.recent[:-ROLLING]
         if self.total.labels % ROLLING == 0:
@@ -83,12 +91,13 @@ class Validation(Struct, kw_only=True):
         return Tally.of(self.recent)
 
     def point(self, position: int, during_alarm: bool) -> Point:
-        hits = sum(scored.hit for scored in self.recent)
+        measured = self.calls_since_label <= max(UNMEASURED_AFTER, self.step)
+        recent = self.recent if measured else []
         return Point(
             position=position,
-            cumulative=balanced_accuracies(self.total.pairs),
-            rolling=balanced_accuracies(pairs_of(self.recent)),
-            accuracy=hits / len(self.recent) if self.recent else None,
+            cumulative=balanced_accuracies(self.total.pairs if measured else {}),
+            rolling=balanced_accuracies(pairs_of(recent)),
+            accuracy=sum(scored.hit for scored in recent) / len(recent) if recent else None,
             estimate=self.estimate(during_alarm),
         )
 
@@ -101,6 +110,7 @@ class Validation(Struct, kw_only=True):
 
     def _count(self, scored: Scored, sign: int) -> None:
         self.total.add(scored, sign)
+        self.strata.note_label(scored.called, scored.confidence, scored.hit, sign)
         self.sources.setdefault(scored.source, Tally()).add(scored, sign)
 
     def _check_estimate(self) -> None:

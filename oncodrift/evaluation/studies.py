@@ -11,8 +11,8 @@ from oncodrift.ensemble.ranball.fit import Design, fit_ranball
 from oncodrift.ensemble.ranball.projections import in_blocks, project, sparse_projection
 from oncodrift.errors import InputError
 from oncodrift.evaluation.trial import Trial
-from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.ranks import score_rows
+from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.gaps import without_gaps
 
 DIMENSIONS = (25, 50, 100, 200, 400, 800, 1200, 2000)
@@ -93,7 +93,7 @@ def _members_held_out(trial: Trial, scores: Values, design: Design) -> Floats:
     for train, test in trial.splits():
         classes, codes = np.unique(trial.codes[train], return_inverse=True)
         known = without_gaps(scores[train])
-        fitted = fit_ranball(known, codes, Centroids.fit(known, codes), design, calibrate=False)
+        fitted = fit_ranball(known, codes, ClassMoments.fit(known, codes), design, calibrate=False)
         chances[np.ix_(test, np.arange(design.members), classes)] = softmax(
             fitted.scores(scores[test])
         )

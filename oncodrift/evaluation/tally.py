@@ -140,8 +140,13 @@ def _count(pairs: Pairs, label: str, top: str, change: int) -> None:
 
 
 def _matrix(pairs: Pairs, classes: list[str]) -> Ints:
-    rows = [[pairs.get(label, {}).get(top, 0) for top in [*classes, NO_CALL]] for label in classes]
-    return np.array(rows, np.int64).reshape(len(classes), len(classes) + 1)
+    """A call of a class that has since been withdrawn counts with "no call"."""
+    matrix = np.zeros((len(classes), len(classes) + 1), np.int64)
+    columns = {name: column for column, name in enumerate(classes)}
+    for row, label in zip(matrix, classes, strict=True):
+        for top, count in pairs.get(label, {}).items():
+            row[columns.get(top, -1)] += count
+    return matrix
 
 
 def _class(confusion: Ints, called: Ints, code: int) -> ClassScores:

@@ -55,14 +55,16 @@ def main_patterns(profiles: Sequence[Values]) -> Values:
     return (mixtures[:, main] / np.sqrt(energies[main])).T.astype(np.float32) @ units  # type: ignore[no-any-return]
 
 
-def structure(unit: Values, patterns: Values) -> float:
-    """How far a unit profile follows the patterns, in standard deviations above chance.
+def structure(scores: Values, patterns: Values) -> float:
+    """How far a profile follows the patterns, in standard deviations above chance.
 
     With its genes shuffled, the share that k orthonormal patterns explain, times the number of
     genes, is about chi-square with k degrees of freedom. Wilson and Hilferty's cube root makes
     that normal.
     """
-    count = max(len(patterns), 1)
+    if len(genes := np.flatnonzero(~np.isnan(scores))) < len(scores):
+        scores, patterns = scores[genes], main_patterns(list(patterns[:, genes]))
+    unit, count = unit_profile(scores), max(len(patterns), 1)
     explained = float(np.square(patterns @ unit).sum()) * len(unit)
     return float(((explained / count) ** (1 / 3) - 1 + 2 / (9 * count)) / (2 / (9 * count)) ** 0.5)
 
@@ -76,5 +78,5 @@ def telling_patterns(profiles: Sequence[Values]) -> Values | None:
     if len(spaced) < 4:
         return None
     patterns = main_patterns(spaced[::2])
-    shown = [structure(unit_profile(profile), patterns) for profile in spaced[1::2]]
+    shown = [structure(profile, patterns) for profile in spaced[1::2]]
     return patterns if np.quantile(shown, 0.1) > STRUCTURED + 1 else None

@@ -40,22 +40,14 @@ def _sorted(values: Values) -> tuple[Ints, Ints]:
     return keys & LARGEST, keys >> 32
 
 
-def normal_scores(values: Values, places: Ints | None = None) -> Values:
-    """The normal quantile of each gene's mid-rank among the measured genes of one profile.
-
-    If a platform lacks the faint genes, the others all rank too low. ``places`` is each gene's
-    usual rank among all genes: the measured genes then share out just their own places.
-    """
+def normal_scores(values: Values) -> Values:
+    """The normal quantile of each gene's mid-rank among the measured genes of one profile."""
     scores = np.full(len(values), np.nan, np.float32)
     order, levels = _sorted(values)
     if len(order):
         # Tied genes fill the places from one edge to the next, and share the middle of them.
         edges = np.flatnonzero(np.concatenate([[True], levels[1:] != levels[:-1], [True]]))
-        if places is None or len(order) == len(values):
-            middles = _ladder(len(order)).take(edges[:-1] + edges[1:])
-        else:
-            taken = np.sort(places[order])
-            middles = _ladder(len(values)).take(taken[edges[:-1]] + taken[edges[1:] - 1] + 1)
+        middles = _ladder(len(order)).take(edges[:-1] + edges[1:])
         scores[order] = middles.repeat(edges[1:] - edges[:-1])
     return scores
 

@@ -1,4 +1,4 @@
-"""Correcting a source: a gain and an offset for each gene that bring it into the frame.
+"""Correcting a source: a gain and an offset for each gene that put it on the model's scale.
 
 Centring each source on its own mean would assume that every lab sees the same mix of subtypes.
 Here the source's mean is split in two. What no blend of subtypes explains is offset. The rest is
@@ -9,16 +9,15 @@ from typing import Self
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.profiles.frame import Frame
+from oncodrift.arrays import Floats, Ints, Mask, Values, padded
+from oncodrift.profiles.factor_model import FactorModel
+from oncodrift.profiles.restoration import LIKE_BIOLOGY, Restorer
 from oncodrift.stats.running_moments import RunningMoments
 
 NEW_LAB, SAME_LAB = 2.0, 30.0
 """Concentrations of the Dirichlet prior on a source's mix of subtypes."""
-
-LIKE_BIOLOGY = 0.1
-"""How far an offset is expected to move co-expressed genes together, as tumours do."""
 
 LABELS_OUTWEIGHED = 30
 """However alike two sources look, this many labels count as much as that likeness. The
@@ -26,11 +25,16 @@ further apart they are, the fewer it takes."""
 
 
 class Correction(Struct, frozen=True, eq=False):
-    """``doubt`` is the standard error of the offset, in shares of a subtype."""
+    """The map from a source's scores to the model's features: ``scores * gain + offset``.
+
+    ``uncertainty`` is the covariance of the offset's error along the subtypes, in their shares.
+    ``mismatch`` is that of the source's mean profile before any offset, unless it has labels.
+    """
 
     gain: Values
     offset: Values
-    doubt: float = 0.0
+    uncertainty: Floats | None = None
+    mismatch: float = 0.0
 
     @classmethod
     def identity(cls, genes: int) -> Self:
@@ -53,8 +57,22 @@ class Correction(Struct, frozen=True, eq=False):
     def undo(self, features: Values) -> Values:
         return (features - self.offset) / np.where(self.gain > 0, self.gain, np.float32(np.inf))  # type: ignore[no-any-return]
 
+    def rescaled(self, model: FactorModel, genes: Mask, mean: float, variance: float) -> Self:
+        """For scores that were ranked among other genes, and have these moments on ``genes``.
 
-class Labelled(Struct, frozen=True, eq=False):
+        A panel of highly expressed genes would otherwise look as if half of them were faint.
+        """
+        expected = self.undo(model.centre)[genes]
+        spread = expected.var() + np.mean(model.variance[genes] / np.square(self.gain[genes]))
+        stretch = float(spread / max(variance, 1e-6)) ** 0.5
+        shift = float(expected.mean()) - stretch * mean
+        return replace(self, gain=self.gain * stretch, offset=self.offset + self.gain * shift)
+
+    def widened(self, added: int) -> Self:
+        return replace(self, gain=padded(self.gain, added, 1), offset=padded(self.offset, added, 0))
+
+
+class LabelledMean(Struct, frozen=True, eq=False):
     """The mean of a source's labelled profiles, and how many it has of each class code."""
 
     mean: Floats
@@ -62,55 +80,57 @@ class Labelled(Struct, frozen=True, eq=False):
 
 
 def match_source(
-    frame: Frame,
+    restorer: Restorer,
     start: Correction,
     profiles: RunningMoments,
-    labelled: Labelled | None,
+    labelled: LabelledMean | None,
     former_mix: Floats | None = None,
 ) -> Correction:
     """Correct a source, departing from the correction ``start`` only as far as its data demand."""
-    origin, expected, concentration = start.undo(frame.centre), frame.mix, NEW_LAB
+    model = restorer.model
+    measured, count = profiles.measured & model.known, max(float(profiles.count.max()), 1)
+    unmixer, origin = model.unmixer_on(measured), start.undo(model.centre)
+    expected, concentration = model.mix, NEW_LAB
     if former_mix is not None:
-        expected = np.pad(former_mix, (0, frame.codes[-1] + 1))[frame.codes] + 0.1 * frame.mix
+        expected = np.pad(former_mix, (0, model.codes[-1] + 1))[model.codes] + 0.1 * model.mix
         expected, concentration = expected / expected.sum(), SAME_LAB
     mix, mixes = expected, np.diag(expected) - np.outer(expected, expected)
+    noise = 1 / np.maximum(profiles.count, 1) + 1 / model.sizes.sum()
+
+    def deviation(mean: Floats, gain: Values) -> Values:
+        return (np.nan_to_num((mean - origin) * gain / model.spread) * measured).astype(np.float32)
+
     for _ in range(2):  # The gain depends on the source's mix, and the mix on the gain.
-        gain = _gain(frame, start.gain, profiles, mix)
-        units = gain / frame.spread
-        blend, remainder = frame.split(_deviation(frame, profiles.mean, origin, units))
-        measured = (profiles.count > 0.5) & frame.known
-        noise = 1 / np.maximum(profiles.count, 1) + 1 / frame.sizes.sum()
+        gain = _gain(model, start.gain, profiles, mix)
+        blend, remainder = unmixer.split(deviation(profiles.mean, gain))
         size = max(float((remainder**2 - noise)[measured].sum()) / max(measured.sum(), 1), 0)
 
         # The offset's part along the subtypes, from a prior as wide as the remainder is large.
-        shift = np.zeros(len(mix))
         # A lower gain makes the offset look smaller, and the starting point no more credible.
         width = size * max(float(np.median(start.gain / gain)), 1) ** 2
-        doubt = width * (frame.unmixing @ frame.unmixing.T + LIKE_BIOLOGY * frame.scatter)
-        sampling = (frame.scatter + mixes) / max(profiles.count.max(), 1)
-        surprise = blend + frame.mix - expected
-        leeway = mixes / (concentration + 1) + sampling
+        belief = width * (unmixer.weights @ unmixer.weights.T + LIKE_BIOLOGY * unmixer.scatter)
+        surprise = blend + model.mix - expected
+        leeway = mixes / (concentration + 1) + (unmixer.scatter + mixes) / count
         # Student's t in place of the normal: a mix far from the expected one widens its own prior.
-        oddness = surprise @ np.linalg.solve(doubt + leeway + 1e-7 * np.eye(len(mix)), surprise)
+        oddness = surprise @ np.linalg.solve(belief + leeway + 1e-7 * np.eye(len(mix)), surprise)
         leeway *= max(float(oddness) / max(len(mix) - 1, 1), 1)
-        shift, doubt = _observe(shift, doubt, surprise, leeway)
-        error = doubt.diagonal().max()
-        if labelled is not None and (count := (sizes := labelled.sizes[frame.codes]).sum()):
-            seen = frame.split(_deviation(frame, labelled.mean, origin, units))[0]
-            misfit = seen + frame.mix - sizes / count
-            doubt = doubt + frame.scatter * (1 + min(width, 10)) / LABELS_OUTWEIGHED
-            shift, doubt = _observe(shift, doubt, misfit, frame.scatter / count)
-            error = min(error, doubt.diagonal().max())
-        mix = np.maximum(frame.mix + blend - shift, 1e-6)
+        shift, belief = _observe(np.zeros(len(mix)), belief, surprise, leeway)
+        uncertainty = belief
+        if labelled is not None and (labels := (sizes := labelled.sizes[model.codes]).sum()):
+            misfit = unmixer.split(deviation(labelled.mean, gain))[0] + model.mix - sizes / labels
+            belief = belief + unmixer.scatter * (1 + min(width, 10)) / LABELS_OUTWEIGHED
+            shift, belief = _observe(shift, belief, misfit, unmixer.scatter / labels)
+            uncertainty = min(uncertainty, belief, key=np.trace)
+        mix = np.maximum(model.mix + blend - shift, 1e-6)
         mix /= mix.sum()
 
-    offset = (remainder * size / (size + noise) + shift @ frame.subtypes) * measured
-    intercept = frame.centre - origin * gain - offset * frame.spread
-    return Correction(gain, intercept.astype(np.float32), abs(float(error)) ** 0.5)
-
-
-def _deviation(frame: Frame, mean: Floats, origin: Values, units: Values) -> Values:
-    return (np.nan_to_num((mean - origin) * units) * frame.known).astype(np.float32)
+    offset = (remainder * size / (size + noise) + shift @ model.subtypes) * measured
+    intercept = model.centre - origin * gain - offset * model.spread
+    mismatch = 0.0
+    if labelled is None:
+        unmatched = unmixer.split(deviation(profiles.mean, start.gain))[1]
+        mismatch = restorer.mismatch(unmatched, measured, count)
+    return Correction(gain, intercept.astype(np.float32), uncertainty, mismatch)
 
 
 def _observe(
@@ -121,17 +141,17 @@ def _observe(
     return mean + trust @ (seen - mean), covariance - trust @ covariance
 
 
-def _gain(frame: Frame, start: Values, profiles: RunningMoments, mix: Floats) -> Values:
+def _gain(model: FactorModel, start: Values, profiles: RunningMoments, mix: Floats) -> Values:
     """Match each gene's variance to what this mix should show, shrunk by empirical Bayes."""
-    expected = frame.spread**2 * (1 + mix @ frame.subtypes**2 - (mix @ frame.subtypes) ** 2)
-    usable = (profiles.count > 2.5) & frame.known
+    expected = model.spread**2 * (1 + mix @ model.subtypes**2 - (mix @ model.subtypes) ** 2)
+    usable = (profiles.count > 2.5) & model.known
     if not usable.any():
         return start
     degrees = profiles.count[usable] - 1
     seen = (profiles.variance * start**2)[usable]
     # The floor keeps a gene that is nearly constant here from being blown up into noise.
     ratios = np.log((seen + 0.1 * np.median(seen) + 1e-12) / (1.1 * expected[usable])) + 1 / degrees
-    noise = 3 / degrees + 3 / frame.sizes.sum()
+    noise = 3 / degrees + 3 / model.sizes.sum()
     real = max(float(ratios.var() - noise.mean()), 0)
     common = ratios.mean()
     shrunk = common * degrees / (degrees + 2) + (ratios - common) * real / (real + noise)

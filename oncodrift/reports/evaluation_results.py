@@ -7,13 +7,13 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from oncodrift.arrays import Floats
-from oncodrift.engine.preprocessing import LEAST_COVERAGE
 from oncodrift.engine.records import Call, Status
 from oncodrift.evaluation.crossvalidation import HeldOut
 from oncodrift.evaluation.scores import Scores, score
 from oncodrift.evaluation.trial import Trial
 
 _SURE = 0.9
+LEAST_COVERAGE = 0.5
 
 
 class Tally(NamedTuple):

@@ -13,7 +13,7 @@ def member_section(summary: Summary) -> Section:
     text = "A member is a small tree, started whenever a window turns up new genes."
     if summary.settings.kb != "none":
         text += f" The knowledge base ({summary.settings.kb}) has {percent(share)} of the vote."
-    if not summary.settings.as_published and summary.settings.kb != "none":
+    if summary.settings.preset != "paper" and summary.settings.kb != "none":
         text += " A member gets weight only while it does better, as it can after a drift."
     blocks: list[Block] = [Text(text)]
     if living:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from oncodrift.arrays import Floats, Values
+from oncodrift.arrays import Floats, Mask, Values, padded
 
 
 class RunningMoments(Struct, eq=False):
@@ -38,10 +38,20 @@ class RunningMoments(Struct, eq=False):
         for sums in (self.count, self.total, self.squares):
             sums *= factor
 
+    def widen(self, added: int) -> None:
+        """Take in so many more genes, which no profile has measured yet."""
+        self.count, self.total, self.squares = (
+            padded(sums, added, 0) for sums in (self.count, self.total, self.squares)
+        )
+
+    @property
+    def measured(self) -> Mask:
+        return self.count > 0.5
+
     @property
     def mean(self) -> Floats:
         """NaN for a gene that no profile measured."""
-        return self.total / np.where(self.count > 0.5, self.count, np.nan)
+        return self.total / np.where(self.measured, self.count, np.nan)
 
     @property
     def variance(self) -> Floats:

@@ -3,12 +3,13 @@
 The engine's record is copied field by field, so that the engine's structs are not stored.
 """
 
-from typing import Self
+from typing import Self, cast
 
 from msgspec import Struct
 from msgspec.json import encode
 
 from oncodrift.engine.records import Call, Record, Status
+from oncodrift.engine.status import Cause
 from oncodrift.evaluation.progressive import Guesses
 from oncodrift.store.entries import Details, FollowedUp, Labelled, StoredProfile, StoredSample
 from oncodrift.survival.model import Risk
@@ -29,7 +30,7 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
 
     position: int
     reference: bool
-    usable: bool
+    cause: str | None = None
     model_version: int
     top: str | None
     confidence: float | None
@@ -60,7 +61,7 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
         return cls(
             position=record.position,
             reference=record.reference,
-            usable=record.usable,
+            cause=record.cause,
             model_version=call.model_version,
             top=call.top,
             confidence=call.confidence,
@@ -69,8 +70,8 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
             coverage=call.coverage,
             probabilities=call.probabilities,
             distance=record.distance,
-            audit=getattr(call, "audit", False),
-            value=getattr(record, "value", 0.0),
+            audit=call.audit,
+            value=record.value,
             majority_class=guesses.majority_class,
             previous_label=guesses.previous_label,
             knowledge_base=guesses.knowledge_base,
@@ -97,6 +98,7 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
             survival=self.survival,
             model_version=self.model_version,
             probabilities=self.probabilities,
+            audit=self.audit,
         )
         guesses = Guesses(
             majority_class=self.majority_class,
@@ -116,7 +118,7 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
         return Record(
             position=self.position,
             call=call,
-            usable=self.usable,
+            cause=cast("Cause | None", self.cause),
             reference=self.reference,
             guesses=guesses,
             risk=risk,

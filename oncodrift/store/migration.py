@@ -117,7 +117,8 @@ def _issued(record: dict[str, Any]) -> dict[str, Any]:
     return {
         **record["call"],
         **record["guesses"],
-        **{name: record[name] for name in ("position", "reference", "usable", "distance")},
+        **{name: record[name] for name in ("position", "reference", "distance")},
+        "cause": None if record["usable"] else "noise",
         "clinical_risk": risk.get("clinical"),
         "combined_risk": risk.get("combined"),
         "known_until": risk.get("known_until"),

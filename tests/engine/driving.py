@@ -21,8 +21,8 @@ def feed(engine, values, labels=None, source="lab"):
     records = []
     for row, profile in enumerate(Profile(one, source) for one in values):
         records.append(engine.call(profile))
-        if labels is not None:
-            engine.learn(profile, records[-1], str(labels[row]))
+        if labels is not None and (label := engine.check_label(str(labels[row]))):
+            engine.learn(profile, records[-1], label)
     return records
 
 

@@ -1,9 +1,11 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
 from sklearn.metrics import balanced_accuracy_score
 
-from oncodrift.engine import fddes, pool
+from oncodrift.engine import fddes, presets
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.summary import summarise
 from oncodrift.errors import InputError
@@ -106,11 +108,11 @@ def test_a_corrected_label_mends_the_metrics_and_the_next_refit():
     feed(engine, VALUES[:60], LABELS[:60])
     profile = Profile(VALUES[60], "lab")
     engine.learn(profile, record := engine.call(profile), "typo")
-    assert len(engine.model.reader.frame.codes) == 4
+    assert len(engine.model.classes) == 4
     engine.relabel(profile, record, "typo", str(LABELS[60]))
     later = feed(engine, VALUES[61:100], LABELS[61:100])
-    assert later[-1].call.probabilities["typo"] < 1e-6
-    assert summarise(engine).metrics.classes["typo"].samples == 0
+    assert "typo" not in later[0].call.probabilities
+    assert "typo" not in summarise(engine).metrics.classes
     assert summarise(engine).metrics.labels == 100
 
 
@@ -134,7 +136,7 @@ def test_classes_and_sources_have_limits(monkeypatch):
     with pytest.raises(InputError, match="limit of 2 classes"):
         engine.check_label("c")
     with pytest.raises(InputError, match="limit of 1 sources"):
-        feed(engine, VALUES[:1], source="another")
+        engine.check_source("another")
     assert summarise(engine).samples == 2
 
 
@@ -169,7 +171,7 @@ def test_a_reference_cohort_is_learned_but_not_scored():
     engine.begin_reference()
     feed(engine, VALUES[:100], LABELS[:100])
     engine.end_reference()
-    assert engine.model.reader.frame.sizes.sum() == 100
+    assert sum(engine.model.sizes) == 100
     assert right(feed(engine, VALUES[100:], LABELS[100:]), LABELS[100:]).mean() > 0.9
     assert summarise(engine).metrics.labels == 60
 
@@ -190,7 +192,7 @@ def test_a_drop_while_frozen_outdates_all_that_was_learned():
     feed(engine, values[200:], labels[200:])
     drop = next(event for event in engine.take_events() if event.kind == "accuracy_drop")
     assert "genes" not in drop.evidence  # The memory holds nothing from after the drop.
-    assert engine.learning.memory.outdated == engine.learning.memory.labels == 200
+    assert engine.learning.memory.before_drift == engine.learning.memory.labels == 200
 
 
 def test_a_higher_level_calls_fewer_samples():
@@ -207,7 +209,10 @@ def test_a_higher_level_calls_fewer_samples():
 
 
 def test_the_state_levels_off_and_an_old_subtype_is_not_forgotten(monkeypatch):
-    monkeypatch.setattr(pool, "OLDEST", 150)
+    short_lived = dataclasses.replace(
+        presets.PRESETS["default"], retention=presets.Retention(2, 150)
+    )
+    monkeypatch.setitem(presets.PRESETS, "default", short_lived)
     genes, values, labels = stream(2000, 120)
     gone = labels == "subtype-3"
     kept = ~gone | (np.arange(len(labels)) < 100)

@@ -3,9 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncodrift.ensemble.calibration import Calibrator, fit_slope, sharpen
+from oncodrift.ensemble.calibration import Ballot, Calibrator, fit_slope
 from oncodrift.ensemble.predictor import softmax
-from oncodrift.ensemble.priors import Usage, with_priors
 
 
 def draws(count):
@@ -19,29 +18,43 @@ def test_the_slope_that_made_the_labels_is_found():
     assert fit_slope(scores / 2, labels, expected=1) == pytest.approx(2, rel=0.1)
 
 
-def test_an_overconfident_vote_is_calibrated_and_its_calls_hold_the_level():
-    calibrator, called = Calibrator(), []
-    for scores, label in zip(*draws(1500), strict=True):
-        vote = softmax(3 * scores)
-        confidence = float(sharpen(vote, calibrator.powers(3)[vote.argmax()]).max())
-        if confidence > calibrator.threshold(0.9):
-            called.append(bool(vote.argmax() == label))
-            calibrator.note_called(called[-1], 0.9)
-        calibrator.learn(vote, float(vote.max()), confidence, label)
-    np.testing.assert_allclose(calibrator.powers(3), 1 / 3, rtol=0.3)
-    assert 0.9 <= np.mean(called) < 0.93
+def calibrated(scores, labels):
+    calibrator, even = Calibrator(), np.ones(scores.shape[1])
+    for row, label in zip(scores, labels, strict=True):
+        calibrator.learn(Ballot.of(softmax(row)), label, even)
+    return calibrator.fitted(even, [])
 
 
-def test_a_class_that_a_source_never_uses_stops_being_its_top_class():
-    usage, vote, overall = Usage(), np.array([0.6, 0.4]), np.array([0.5, 0.5])
-    assert with_priors(vote, usage, overall).argmax() == 0
-    usage = usage.with_label(1, vote=vote)
-    assert with_priors(vote, usage, overall).argmax() == 1
-    assert with_priors(vote, usage.with_label(0), overall).argmax() == 0
+def test_an_overconfident_vote_gets_the_temperature_that_made_the_labels():
+    scores, labels = draws(1500)
+    calibration = calibrated(3 * scores, labels)
+    assert calibration.power == pytest.approx(1 / 3, rel=0.2)
+    assert calibration.wrong_share <= 0.02
 
 
-@given(st.lists(st.tuples(st.floats(0.01, 1), st.integers(1, 500)), min_size=2, max_size=6))
-def test_the_mix_never_overturns_the_top_class(classes):
+def test_labels_drawn_at_random_are_counted_and_leave_the_temperature_alone():
+    rng = np.random.default_rng(1)
+    scores = rng.normal(0, 6, (1500, 5))
+    labels = np.array([rng.choice(5, p=chances) for chances in softmax(scores)])
+    noisy = np.where(rng.random(1500) < 0.1, rng.integers(5, size=1500), labels)
+    calibration = calibrated(scores, noisy)
+    assert calibration.wrong_share == pytest.approx(0.1, abs=0.035)
+    assert calibration.power == pytest.approx(1, rel=0.3)
+    doubted = np.array(
+        [calibration.doubts(Ballot.of(softmax(s)), y) for s, y in zip(scores, noisy, strict=True)]
+    )
+    assert doubted[noisy != labels].mean() > 0.6
+    assert doubted[noisy == labels].mean() < 0.02
+
+
+@given(
+    st.lists(st.tuples(st.floats(0, 1), st.integers(1, 500)), min_size=2, max_size=6),
+    st.floats(0.05, 10),
+    st.floats(0, 5),
+)
+def test_neither_the_prior_nor_a_blur_overturns_the_top_class(classes, power, blur):
     vote, counts = np.array(classes).T
-    usage = Usage(dict(enumerate(counts)))
-    assert with_priors(vote, usage, counts / counts.sum()).argmax() == vote.argmax()
+    ballot = Ballot.of(vote, np.full((len(vote), len(vote)), blur))
+    chances = ballot.probabilities(power, counts)
+    assert chances.argmax() == vote.argmax()
+    assert chances.sum() == pytest.approx(1)

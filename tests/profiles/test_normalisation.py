@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from oncodrift.profiles.centroids import Centroids
-from oncodrift.profiles.frame import Frame
-from oncodrift.profiles.quality import STRUCTURED, main_patterns, structure, unit_profile
+from oncodrift.profiles.factor_model import FactorModel
+from oncodrift.profiles.quality import STRUCTURED, main_patterns, structure
 from oncodrift.profiles.ranks import normal_scores
-from oncodrift.profiles.sources import Correction, Labelled, match_source
+from oncodrift.profiles.restoration import Restorer
+from oncodrift.profiles.sources import Correction, LabelledMean, match_source
+from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.running_moments import RunningMoments
 from tests.engine.driving import stream
 
@@ -24,13 +25,6 @@ def test_normal_scores_agree_with_scipy(values):
     np.testing.assert_allclose(normal_scores(values), expected, atol=2e-3)
 
 
-def test_genes_keep_their_scores_when_the_faint_ones_are_missing():
-    values = np.random.default_rng(0).permutation(300).astype(np.float32)
-    partial = np.where(values < 100, np.nan, values)
-    scores = normal_scores(partial, places=values.astype(int))
-    np.testing.assert_array_equal(scores[values >= 100], normal_scores(values)[values >= 100])
-
-
 def test_running_z_scores_agree_with_scipy_after_a_profile_is_taken_out():
     values = stream(30, 20)[1]
     values[::3, 0] = np.nan
@@ -41,12 +35,12 @@ def test_running_z_scores_agree_with_scipy_after_a_profile_is_taken_out():
     np.testing.assert_allclose(scaled, expected, atol=1e-4)
 
 
-def test_centroids_give_the_f_statistic_of_scipy():
+def test_class_moments_give_the_f_statistic_of_scipy():
     _, values, labels = stream(50, 20)
     codes = np.unique(labels, return_inverse=True)[1]
-    classes = Centroids.fit(values, codes)
+    classes = ClassMoments.fit(values, codes)
     expected = stats.f_oneway(*(values[codes == code] for code in range(3))).statistic
-    ours = classes.between * 50 / 2 / (classes.within / classes.degrees)
+    ours = classes.between_squares / 2 / classes.pooled_variance
     np.testing.assert_allclose(ours, expected, rtol=1e-3)
 
 
@@ -54,17 +48,18 @@ def test_centroids_give_the_f_statistic_of_scipy():
 def test_a_planted_gain_and_offset_are_undone_whatever_the_mix(labelled):
     _, values, labels = stream(900, 400)
     codes, rng = np.unique(labels, return_inverse=True)[1], np.random.default_rng(1)
-    frame = Frame.fit(
-        values[:400], codes[:400], Centroids.fit(values[:400], codes[:400]), np.ones(400, bool)
-    )
+    moments = ClassMoments.fit(values[:400], codes[:400])
+    model = FactorModel.fit(values[:400], codes[:400], moments, np.ones((400, 400), bool))
     rows = 400 + np.flatnonzero((codes[400:] == 2) | (np.arange(500) % 10 == 0))
     moved = np.float32((values[rows] - 7) * rng.lognormal(0, 0.3, 400) + rng.normal(7, 0.3, 400))
-    known = Labelled(moved.mean(axis=0), np.bincount(codes[rows])) if labelled else None
-    correction = match_source(frame, Correction.identity(400), RunningMoments.of(400, moved), known)
-    restored = np.array([correction.apply(profile, frame.centre) for profile in moved])
+    known = LabelledMean(moved.mean(axis=0), np.bincount(codes[rows])) if labelled else None
+    correction = match_source(
+        Restorer(model), Correction.identity(400), RunningMoments.of(400, moved), known
+    )
+    restored = np.array([correction.apply(profile, model.centre) for profile in moved])
     assert np.sqrt(np.mean((restored - values[rows]) ** 2)) < 0.15
-    markers = frame.subtypes[2] > 0.5
-    plain_centring = (values[rows].mean(axis=0) - frame.centre)[markers].mean()
+    markers = model.subtypes[2] > 0.5
+    plain_centring = (values[rows].mean(axis=0) - model.centre)[markers].mean()
     bias = (values[rows] - restored)[:, markers].mean()
     assert abs(bias) < plain_centring * (0.2 if labelled else 0.7)
 
@@ -72,6 +67,6 @@ def test_a_planted_gain_and_offset_are_undone_whatever_the_mix(labelled):
 def test_shuffled_genes_score_as_a_standard_normal_and_real_profiles_far_above():
     values, rng = stream(300, 500)[1], np.random.default_rng(2)
     patterns = main_patterns(values[:50])
-    shuffled = [structure(unit_profile(rng.permutation(one)), patterns) for one in values]
+    shuffled = [structure(rng.permutation(one), patterns) for one in values]
     assert stats.kstest(shuffled, "norm").pvalue > 0.01
-    assert min(structure(unit_profile(one), patterns) for one in values[50:]) > STRUCTURED
+    assert min(structure(one, patterns) for one in values[50:]) > STRUCTURED

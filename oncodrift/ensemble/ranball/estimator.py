@@ -10,9 +10,9 @@ from oncodrift.arrays import Ints, Values
 from oncodrift.ensemble.estimator import ProfileClassifier
 from oncodrift.ensemble.predictor import Predictor
 from oncodrift.ensemble.ranball.fit import Design, fit_ranball
-from oncodrift.profiles.centroids import Centroids
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.ranks import score_rows
+from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.gaps import without_gaps
 
 
@@ -65,5 +65,5 @@ class RanBALL(ProfileClassifier):
         if self.ranks:
             values = score_rows(values)
         values = without_gaps(values)
-        fitted = fit_ranball(values, codes, Centroids.fit(values, codes), design, calibrate=True)
+        fitted = fit_ranball(values, codes, ClassMoments.fit(values, codes), design, calibrate=True)
         return replace(fitted, ranks=self.ranks)

@@ -9,7 +9,7 @@ from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.ranball.predictor import RanBALLPredictor
 from oncodrift.ensemble.ranball.projections import in_blocks, project, sparse_projection
 from oncodrift.ensemble.ranball.svm import fit_svm
-from oncodrift.profiles.centroids import Centroids
+from oncodrift.stats.class_moments import ClassMoments
 
 PENALTY, UNWEIGHTED_PENALTY = 0.15, 0.02
 """Times the square root of the number of samples, on features of unit mean length. Without gene
@@ -40,13 +40,13 @@ class Design(Struct, frozen=True, kw_only=True):
 def fit_ranball(
     values: Values,
     codes: Ints,
-    classes: Centroids,
+    classes: ClassMoments,
     design: Design,
     *,
     calibrate: bool,
     emphasis: Floats | None = None,
 ) -> RanBALLPredictor:
-    """Fit to samples by genes, with no NaN, whose classes are 0, 1, ... with the given centroids.
+    """Fit to samples by genes, with no NaN, whose classes are 0, 1, ... with the given moments.
 
     Every class costs the same in all, and its samples share that by their ``emphasis``.
     To ``calibrate``, each member leaves out a tenth of the samples, and the slope from margins to
@@ -74,9 +74,9 @@ def fit_ranball(
     return replace(fitted, weights=fitted.weights * slope, intercepts=fitted.intercepts * slope)
 
 
-def _weigh_genes(classes: Centroids, limit: int | None) -> tuple[Ints, Values]:
+def _weigh_genes(classes: ClassMoments, limit: int | None) -> tuple[Ints, Values]:
     if limit is None:
-        return np.arange(len(classes.within)), np.ones(len(classes.within), np.float32)
+        return np.arange(classes.means.shape[1]), np.ones(classes.means.shape[1], np.float32)
     genes = np.sort(np.argsort(-classes.relevance, kind="stable")[:limit])
     return genes, classes.relevance[genes]
 

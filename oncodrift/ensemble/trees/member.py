@@ -1,5 +1,6 @@
 """A member of the ensemble: one tree on a few genes, with its running score."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,10 @@ LEAD_DECAY = 0.97
 
 
 class Member(Struct, dict=True, kw_only=True, eq=False):
-    """The tree is a function of the seed and the rows that it learned, so only those are stored."""
+    """A Hoeffding adaptive tree on a few genes, with its prequential record.
+
+    The tree is a function of the seed and the rows that it learned, so only those are stored.
+    """
 
     number: int
     born: int
@@ -24,6 +28,7 @@ class Member(Struct, dict=True, kw_only=True, eq=False):
     scale: Floats
     rows: list[list[float]] = []
     labels: list[int] = []
+    positions: list[int] = []
     fading: float = 1.0
     """What a class's past hits and trials are multiplied by at its next trial."""
     hits: dict[int, float] = {}
@@ -49,7 +54,9 @@ class Member(Struct, dict=True, kw_only=True, eq=False):
         recalls = [self.hits[code] / trials for code, trials in self.trials.items()]
         return sum(recalls) / len(recalls) if recalls else 0.0
 
-    def learn(self, features: Values, label: int, rival_hit: bool | None = None) -> None:
+    def learn(
+        self, features: Values, label: int, position: int = 0, rival_hit: bool | None = None
+    ) -> None:
         """Test, then train. ``rival_hit`` says whether the knowledge base got this sample right."""
         row = ((features[self.genes] - self.centre) / self.scale).round(4).tolist()
         named = dict(enumerate(row))
@@ -61,6 +68,26 @@ class Member(Struct, dict=True, kw_only=True, eq=False):
         self._tree.learn_one(named, label)
         self.rows.append(row)
         self.labels.append(label)
+        self.positions.append(position)
+
+    def correct(self, position: int, label: int | None) -> None:
+        """Give a sample another label, or none. The tree is grown again when next needed."""
+        if position in self.positions:
+            place = self.positions.index(position)
+            if label is None:
+                del self.rows[place], self.labels[place], self.positions[place]
+            else:
+                self.labels[place] = label
+            self.__dict__.pop("_tree", None)
+
+    def recode(self, codes: Mapping[int, int]) -> None:
+        """Renumber the classes, and forget the hits of those that are gone."""
+        self.labels = [codes[label] for label in self.labels]
+        self.hits, self.trials = (
+            {codes[code]: count for code, count in counts.items() if code in codes}
+            for counts in (self.hits, self.trials)
+        )
+        self.__dict__.pop("_tree", None)
 
     def predictor(self, classes: int) -> TreePredictor:
         leaves = self._tree.leaf_arrays(len(self.genes), classes)

@@ -1,0 +1,89 @@
+"""The status of a call: whether a pathologist may rely on it, and if not, why.
+
+A sample is ``called`` when all of these hold:
+
+1. It passed the quality checks, and is like the tumours that were learned.
+2. Enough samples of its subtype were learned.
+3. Its confidence reaches the threshold.
+
+Otherwise it is ``ambiguous`` if its two best subtypes together reach the threshold, and
+``unclassified`` if they do not.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from oncodrift.arrays import Floats
+
+Status = Literal["called", "ambiguous", "unclassified", "untrained"]
+
+Cause = Literal[
+    "untrained",
+    "few_genes",
+    "failed_library",
+    "noise",
+    "unlike",
+    "centred_model",
+    "few_labels",
+    "telling_genes",
+    "unsettled_source",
+    "may_be_new",
+    "method",
+    "two_fit",
+    "none_fits",
+]
+"""Why a sample is not ``called``, as a code that stays when a reason is reworded."""
+
+FAULTS: tuple[Cause, ...] = ("few_genes", "failed_library", "noise")
+"""A profile with one of these is no tumour's, so its label teaches nothing."""
+
+LEAST_SAMPLES, LEAST_OF_CLASS = 10, 3
+
+
+class Objection(NamedTuple):
+    """What keeps a sample from being ``called``."""
+
+    cause: Cause
+    reason: str
+    status: Status = "unclassified"
+
+
+def threshold_for(level: float, confidences: Floats | None = None) -> float:
+    """The lowest confidence at which a sample is called.
+
+    No call may have more than twice the error that the level allows, and recent calls, whose
+    ``confidences`` are given from the highest down, must promise the level on average. With no
+    such record, each call must promise it alone.
+
+    >>> threshold_for(0.9, np.array([0.99, 0.95, 0.82, 0.6])), threshold_for(0.9)
+    (0.8, 0.9)
+    """
+    if confidences is None or not len(confidences):
+        return level
+    means = np.cumsum(confidences) / np.arange(1, len(confidences) + 1)
+    too_low = confidences[means < level]
+    return min(max(round(2 * level - 1, 12), 0.5, *too_low[:1].tolist()), level)
+
+
+def too_few_labels(sizes: Sequence[int], top: int) -> Objection | None:
+    """``sizes`` are the numbers of samples learned of each class."""
+    if sizes[top] < LEAST_OF_CLASS or sum(sizes) < LEAST_SAMPLES or sizes[top] == sum(sizes):
+        return Objection("few_labels", "too few labelled samples have been learned to tell")
+    return None
+
+
+def method_objection(status: str, reason: str) -> Objection:
+    """A classifier's own objection, such as Allspice's to a sample far from every centroid."""
+    return Objection("method", reason, "ambiguous" if status == "ambiguous" else "unclassified")
+
+
+def too_unsure(chances: Floats, classes: Sequence[str], threshold: float) -> Objection | None:
+    """The objection of the probabilities themselves, if they have one."""
+    best, second = np.argsort(-chances, kind="stable")[:2]
+    if chances[best] >= threshold:
+        return None
+    if chances[best] + chances[second] >= threshold:
+        return Objection("two_fit", f"both {classes[best]} and {classes[second]} fit", "ambiguous")
+    return Objection("none_fits", "no subtype fits well")

@@ -1,0 +1,163 @@
+"""The factor model of a profile, from class-level figures alone.
+
+    profile = its subtype's mean + shared factors + gene noise + its source's offset
+
+The offset is what a platform adds to each gene. It is unknown for a first profile from a new
+source, but that profile's own residual tells its variance.
+"""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from oncodrift.arrays import Floats, Ints, Mask, Values, padded
+from oncodrift.stats.class_moments import ClassMoments
+
+FACTORS = 15
+FACTOR_SAMPLES = 256
+"""The factors are the principal components of the residuals of at most this many profiles."""
+
+LEAST_NOISE = 0.1
+"""Of a gene's variance within a subtype, the factors leave at least this share."""
+
+ENOUGH_TO_KNOW = 20
+"""A gene is modelled once this many of the learned profiles, or half of them, measured it."""
+
+
+class Unmixer(Struct, frozen=True, eq=False):
+    """Splits a deviation from the centre into a blend of subtypes and a remainder.
+
+    A blend is in shares of the classes, less the overall mix. ``scatter`` is its covariance within
+    a class, and ``weights`` is classes by genes.
+    """
+
+    subtypes: Values
+    weights: Values
+    scatter: Floats
+
+    def split(self, deviation: Values) -> tuple[Values, Values]:
+        """The blend and the remainder, of one deviation or of a row of each."""
+        blend = deviation @ self.weights.T
+        return blend, deviation - blend @ self.subtypes
+
+
+class FactorModel(Struct, frozen=True, kw_only=True, eq=False, dict=True):
+    """The classes' means and the covariance within them, once every source is corrected.
+
+    ``subtypes`` (classes by genes) and ``factors`` are deviations from ``centre`` in units of
+    ``spread``, each gene's standard deviation within a class. They are zero for a gene that is not
+    ``known``.
+    """
+
+    codes: Ints
+    sizes: Ints
+    known: Mask
+    centre: Values
+    spread: Values
+    subtypes: Values
+    factors: Values
+
+    @classmethod
+    def fit(cls, values: Values, labels: Ints, moments: ClassMoments, measured: Mask) -> Self:
+        """From samples by genes, in which what was not ``measured`` is the gene's mean."""
+        counts = np.count_nonzero(measured, axis=0)
+        known = counts >= min(len(values) / 2, ENOUGH_TO_KNOW)
+        places = np.searchsorted(moments.codes, labels)
+        if len(gaps := np.flatnonzero(known & (counts < len(values)))):
+            moments = _over_measured(moments, gaps, values[:, gaps], measured[:, gaps], places)
+        spread = np.sqrt(moments.moderated_variance)
+        rows = slice(None, None, -(-len(values) // FACTOR_SAMPLES))
+        residuals = (values[rows] - moments.means[places[rows]]) * (known / spread)
+        residuals[:, gaps] *= measured[rows, gaps] * (len(values) / counts[gaps])
+        return cls(
+            codes=moments.codes,
+            sizes=moments.sizes,
+            known=known,
+            centre=moments.grand_mean,
+            spread=spread,
+            subtypes=(moments.means - moments.grand_mean) * (known / spread),
+            factors=_factors(residuals, len(residuals) * moments.residual_df // len(values)),
+        )
+
+    @property
+    def mix(self) -> Floats:
+        """Each class's share of the learned profiles."""
+        return self.sizes / int(self.sizes.sum())
+
+    @cached_property
+    def noise(self) -> Values:
+        """The share of each gene's variance within a class that is the gene's own."""
+        return np.maximum(1 - np.square(self.factors).sum(axis=0), np.float32(LEAST_NOISE))  # type: ignore[no-any-return]
+
+    @cached_property
+    def between(self) -> Values:
+        """The variance of each gene's class means, in units of its variance within a class."""
+        return self.mix.astype(np.float32) @ np.square(self.subtypes)
+
+    @cached_property
+    def variance(self) -> Values:
+        """Each gene's variance over all profiles."""
+        return np.square(self.spread) * (1 + self.between)
+
+    @cached_property
+    def unmixer(self) -> Unmixer:
+        """For profiles that have every known gene."""
+        return self._unmixer(self.known)
+
+    def unmixer_on(self, measured: Mask) -> Unmixer:
+        usable = measured & self.known
+        return self.unmixer if np.array_equal(usable, self.known) else self._unmixer(usable)
+
+    def _unmixer(self, genes: Mask) -> Unmixer:
+        """Least squares, trusting the relevant genes most. The shares of a blend add up to one."""
+        subtypes = self.subtypes * genes
+        weighted = subtypes * (self.between / (1 + self.between))
+        inverse = np.linalg.pinv((weighted @ subtypes.T).astype(np.float64), 1e-5, hermitian=True)
+        inverse -= np.outer(self.mix, inverse.sum(axis=0))
+        weights = inverse.astype(np.float32) @ weighted
+        shared = weights @ self.factors.T
+        scatter = shared @ shared.T + weights @ weights.T
+        return Unmixer(subtypes, weights, scatter.astype(np.float64))
+
+    def deviation(self, features: Values, measured: Mask) -> Values:
+        """From the centre, in units of the spread. It is zero where nothing is known."""
+        return (features - self.centre) / self.spread * (measured & self.known)
+
+    def widened(self, added: int) -> "FactorModel":
+        """With so many more genes, of which nothing is known."""
+        return FactorModel(
+            codes=self.codes,
+            sizes=self.sizes,
+            known=padded(self.known, added, False),
+            centre=padded(self.centre, added, 0),
+            spread=padded(self.spread, added, 1),
+            subtypes=padded(self.subtypes, added, 0),
+            factors=padded(self.factors, added, 0),
+        )
+
+
+def _over_measured(
+    moments: ClassMoments, genes: Ints, values: Values, measured: Mask, places: Ints
+) -> ClassMoments:
+    """The moments with those of some ``genes`` taken again, over the profiles that have them."""
+    members = np.eye(len(moments.codes), dtype=np.float32)[:, places]
+    counts, centre = members @ measured, moments.grand_mean[genes]
+    means, squares = moments.means.copy(), moments.squares.copy()
+    means[:, genes] = centre + members @ (values - centre) / np.maximum(counts, 1)
+    residuals = (values - means[:, genes][places]) * measured
+    degrees = np.maximum(counts - 1, 0).sum(axis=0)
+    squares[:, genes] = members @ residuals**2 * (moments.residual_df / np.maximum(degrees, 1))
+    return ClassMoments(moments.codes, moments.sizes, means, squares)
+
+
+def _factors(residuals: Values, degrees: int) -> Values:
+    """The loadings of probabilistic PCA (Tipping and Bishop, 1999): less what noise gives."""
+    count = min(FACTORS, degrees // 4, residuals.shape[1] // 4)
+    if not count:
+        return np.zeros((0, residuals.shape[1]), np.float32)
+    energies, scores = np.linalg.eigh((residuals @ residuals.T).astype(np.float64))
+    noise = energies[:-count].sum() / (min(degrees, residuals.shape[1]) - count)
+    real = np.clip(1 - noise / np.maximum(energies[-count:], 1e-12), 0, 1)
+    return (scores[:, -count:] * np.sqrt(real / degrees)).T.astype(np.float32) @ residuals  # type: ignore[no-any-return]

@@ -119,7 +119,7 @@ def renew_cache(folder: Layout, progress: Progress | None = None) -> Engine:
         cache = Cache(folder, journal)
         playback = cache.recover(progress)
         try:
-            if playback.engine.outdated:
+            if playback.owes_refit:
                 with journal.transaction():
                     playback.apply(Relearned())
                     journal.append(Relearned())
@@ -135,7 +135,7 @@ def read_engine(folder: Layout, progress: Progress | None = None) -> Engine:
     with reading(folder) as view:
         seq, snapshot = _latest_snapshot(folder, view, view.last_seq())
         (playback := Playback(view, snapshot)).catch_up(seq, progress)
-    if playback.engine.outdated:
+    if playback.owes_refit:
         playback.apply(Relearned())
     return playback.engine
 

@@ -172,7 +172,7 @@ class StoredSample(Struct):
 
     @property
     def doubtful(self) -> bool:
-        """Whether the model doubted the label as it came, and nobody has confirmed it."""
+        """Whether the model doubts the label, and nobody has confirmed it."""
         return self.labelled is not None and self.labelled.doubtful
 
     @property
@@ -188,7 +188,7 @@ class StoredSample(Struct):
             return Queue.UNCALLED_LABELLED if self.label else Queue.UNCALLED_UNLABELLED
         if self.label:
             return Queue.CALLED_RIGHT if self.label == call.top else Queue.CALLED_WRONG
-        return Queue.AUDIT if getattr(call, "audit", False) else Queue.CALLED_UNLABELLED
+        return Queue.AUDIT if call.audit else Queue.CALLED_UNLABELLED
 
     @property
     def review(self) -> ReviewReason | None:

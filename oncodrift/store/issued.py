@@ -40,7 +40,6 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
     probabilities: dict[str, float]
     distance: float | None
     audit: bool = False
-    value: float = 0.0
 
     majority_class: str | None
     previous_label: str | None
@@ -71,7 +70,6 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
             probabilities=call.probabilities,
             distance=record.distance,
             audit=call.audit,
-            value=record.value,
             majority_class=guesses.majority_class,
             previous_label=guesses.previous_label,
             knowledge_base=guesses.knowledge_base,
@@ -150,6 +148,11 @@ def columns_of(sample: StoredSample) -> tuple[object, ...]:
         profile = sample.profile.seq, sample.profile.details, IssuedCall.of(sample.profile.record)
         seq, details, call = profile
         known = seq, call.position, call.reference, details.source, details.run, details.patient_id
-        known += call.status, call.top, call.distance, 0.0 if sample.label else call.value
+        known += (
+            call.status,
+            call.top,
+            call.distance,
+            0.0 if sample.label else sample.profile.record.value,
+        )
     row = SampleRow(sample.sample_id, profile, sample.labelled, sample.outcome)
-    return sample.sample_id, *known, sample.label, sample.queue, encode(row)
+    return sample.sample_id, *known, sample.label, sample.queue, encode(row, enc_hook=float)

@@ -21,6 +21,21 @@ from oncodrift.store.schema import FOR_QUERIES, NEW_IN_FORMAT_2
 CUT_TO_THE_MODEL = "format-1"
 """Stands for the gene ids of a profile of format 1, which kept only the model's genes."""
 
+_CAUSES = {
+    "nothing has been learned": "untrained",
+    "only ": "few_genes",
+    "the library may have failed": "failed_library",
+    "the profile follows no known pattern": "noise",
+    "the profile is unlike": "unlike",
+    "this source differs": "unsettled_source",
+    "most of the genes that tell": "telling_genes",
+    "too few labelled": "few_labels",
+    "it fits less well": "may_be_new",
+    "both ": "two_fit",
+    "no subtype fits": "none_fits",
+}
+"""How each of 0.2.0's reasons began. Any other was the centroid model's own."""
+
 
 def connect(folder: Layout) -> sqlite3.Connection:
     """A connection to the journal as it is. It makes none where there is none."""
@@ -118,8 +133,14 @@ def _issued(record: dict[str, Any]) -> dict[str, Any]:
         **record["call"],
         **record["guesses"],
         **{name: record[name] for name in ("position", "reference", "distance")},
-        "cause": None if record["usable"] else "noise",
+        "cause": _cause(record["call"]["reason"]),
         "clinical_risk": risk.get("clinical"),
         "combined_risk": risk.get("combined"),
         "known_until": risk.get("known_until"),
     }
+
+
+def _cause(reason: str | None) -> str | None:
+    if reason is None:
+        return None
+    return next((cause for start, cause in _CAUSES.items() if reason.startswith(start)), "method")

@@ -24,6 +24,7 @@ STAMPED = (
     "engine/**/*.py",
     "ensemble/**/*.py",
     "evaluation/**/*.py",
+    "monitoring/**/*.py",
     "profiles/*.py",
     "stats/**/*.py",
     "store/issued.py",

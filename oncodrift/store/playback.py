@@ -13,7 +13,6 @@ from oncodrift.engine.records import Record
 from oncodrift.engine.settings import Settings, make_settings
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.profile import Profile
-from oncodrift.store import bridge  # noqa: F401
 from oncodrift.store.entries import (
     Called,
     Configured,
@@ -74,6 +73,11 @@ class Playback:
         if self._index.genes is not self.engine.genes:
             self._index, self._last = GeneIndex(self.engine.genes), None
         return self._index
+
+    @property
+    def owes_refit(self) -> bool:
+        """Whether corrections wait for a ``Relearned`` entry."""
+        return self.engine.outdated and not self.engine.frozen
 
     def call(self, seq: int, details: Details, position: int | None = None) -> Record:
         """Call the profile of an entry, at its stored position or else at the next."""
@@ -178,23 +182,25 @@ class Playback:
         profile = self._profile(stored)
         if entry.effect in ("confirmed", "unchanged"):
             engine.confirm(profile, stored.record)
-            return False
-        if previous:
-            return engine.relabel(profile, stored.record, previous, label, relearn=False)
-        return engine.learn(profile, stored.record, label or "")
+        elif previous:
+            engine.relabel(profile, stored.record, previous, label, relearn=False)
+        elif label:
+            engine.learn(profile, stored.record, label)
+            return engine.is_doubtful(stored.record)
+        return False
 
     def _configure(self, entry: Configured) -> None:
         engine, settings = self.engine, make_settings(entry.settings)
-        engine.frozen = entry.frozen
         if entry.genes:
-            self.snapshot.genes_are_fixed = True
+            self.snapshot.genes_are_fixed, engine.frozen = True, False
             engine.widen(self.index.lacks(entry.genes) if engine.genes else entry.genes)
+        engine.frozen = entry.frozen
         if settings != engine.settings:
             engine.configure(settings)
 
     def _widen(self, seq: int) -> None:
         engine = self.engine
-        if self.snapshot.genes_are_fixed or (engine.frozen and engine.classes):
+        if self.snapshot.genes_are_fixed:
             return
         room = max(MAX_MODEL_GENES - len(engine.genes), 0)
         if more := self.index.lacks(self.journal.sent(seq)[0])[:room]:

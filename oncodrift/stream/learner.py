@@ -17,6 +17,7 @@ from oncodrift.store.entries import (
     Entry,
     FollowedUp,
     Labelled,
+    Reference,
     Rejection,
     Relearned,
     StoredProfile,
@@ -24,6 +25,7 @@ from oncodrift.store.entries import (
 )
 from oncodrift.store.journal import Journal
 from oncodrift.store.playback import Playback
+from oncodrift.store.queries import LAST
 from oncodrift.stream import joining
 from oncodrift.stream.answers import Answer, Receipt, Registered, answer_with
 from oncodrift.stream.joining import Finding
@@ -108,7 +110,7 @@ class Learner:
 
     def relearn(self) -> None:
         """Refit the model, if labels have been corrected since it was."""
-        if self.engine.outdated:
+        if self.playback.owes_refit:
             with self.transaction():
                 self.enter(Relearned())
 
@@ -116,6 +118,8 @@ class Learner:
         """Journal and apply an entry that concerns no one sample."""
         self.journal.append(entry)
         self._apply(entry)
+        if isinstance(entry, Relearned | Reference):
+            self._renew_doubts()
 
     def reject(self, rejection: Rejection) -> None:
         self.journal.add_rejection(rejection)
@@ -242,6 +246,17 @@ class Learner:
                 sample.outcome = finding
             self.journal.save_sample(sample)
         return finding
+
+    def _renew_doubts(self) -> None:
+        """Mark the labels that the refitted model doubts. Histories keep what was first said."""
+        doubted = {label.position for label in self.engine.doubtful_labels()}
+        arrivals = (logged.entry for _, logged in self.journal.at_positions(doubted))
+        named = [self.journal.sample(e.sample_id) for e in arrivals if isinstance(e, Called)]
+        for sample in (*self.journal.review("doubtful", LAST), *named):
+            if sample and sample.profile and sample.labelled:
+                doubtful = sample.profile.record.position in doubted
+                sample.labelled = replace(sample.labelled, doubtful=doubtful)
+                self.journal.save_sample(sample)
 
     def _register(self, genes: tuple[str, ...]) -> Registered:
         if self.journal.gene_list(digest := hash_genes(genes)) is None:

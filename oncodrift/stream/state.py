@@ -90,7 +90,7 @@ class State(Learner):
         if self._rebuild and self._rebuild.wait(0):
             self._finish_rebuild()
         now = time.monotonic()
-        if not self.engine.outdated:
+        if not self.playback.owes_refit:
             self._outdated_at = None
         elif self._outdated_at is None:
             self._outdated_at = now

@@ -14,6 +14,7 @@ from msgspec import inspect
 
 import oncodrift
 from oncodrift.engine.records import Call, Record
+from oncodrift.engine.status import Cause
 from oncodrift.evaluation.progressive import Guesses
 from oncodrift.store import entries
 from oncodrift.store.issued import IssuedCall, SampleRow
@@ -38,9 +39,9 @@ STORED = {
     ),
     "outcome": ("sample_id:str time:float event:bool revision:int effect:literal source?:str|none"),
     "call": (
-        "position:int reference:bool usable:bool model_version:int top:str|none "
+        "position:int reference:bool cause?:str|none model_version:int top:str|none "
         "confidence:float|none status:literal reason:str|none coverage:float "
-        "probabilities:{float} distance:float|none audit?:bool value?:float "
+        "probabilities:{float} distance:float|none audit?:bool "
         "majority_class:str|none previous_label:str|none knowledge_base:str|none "
         "during_alarm:bool risk:float|none risk_group:str|none risk_reason:str|none "
         "survival:{float} clinical_risk:float|none combined_risk:float|none "
@@ -98,6 +99,8 @@ def test_the_stored_types_are_as_they_were_promised():
     [
         (entries.Effect, "recorded waiting joined corrected confirmed unchanged superseded"),
         (IssuedCall.__annotations__["status"], "called ambiguous unclassified untrained"),
+        (Cause, "untrained few_genes failed_library noise unlike centred_model few_labels"),
+        (Cause, "telling_genes unsettled_source may_be_new method two_fit none_fits"),
         (entries.EventKind, "new_genes feature_drift source_shift accuracy_drop new_class"),
     ],
 )

@@ -123,6 +123,10 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         """The health of the stream."""
         return verdict_of(self.monitor, len(self.classes), frozen=self.frozen)
 
+    def discoveries(self) -> dict[str, int]:
+        """Each gene that a window selected, with the position at which that first happened."""
+        return {self.genes[gene]: at for gene, at in self.learning.discovered.items()}
+
     def check_source(self, source: str) -> None:
         if source not in self.sources and len(self.sources) >= MAX_SOURCES:
             raise InputError(f"the source {source!r} is past the limit of {MAX_SOURCES} sources")
@@ -235,7 +239,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             )
         if usable and not self.frozen:
             renew = learning.learn(profile, record.position, code, assessment, self.latest)
-            if (panel := learning.discovered) != self.risk.panel:
+            if (panel := list(learning.discovered)) != self.risk.panel:
                 self.risk.set_panel(panel)
         if usable and call.top is not None:
             renew |= learning.watch_accuracy(call.top == name, adapt=not self.frozen)

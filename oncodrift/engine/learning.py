@@ -105,9 +105,9 @@ class Learning(Struct, kw_only=True, eq=False):
         return self.classes.index(name)
 
     @property
-    def discovered(self) -> list[int]:
-        """The genes that any window selected, in the order of their discovery."""
-        return self.discovery.discovered
+    def discovered(self) -> dict[int, int]:
+        """The genes that any window selected, in order, with the positions of their discovery."""
+        return {gene: found.position for gene, found in self.discovery.findings.items()}
 
     def widen(self, genes: Sequence[str]) -> None:
         """Append genes that no earlier profile had."""

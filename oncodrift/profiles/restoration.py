@@ -72,7 +72,7 @@ class Restorer:
         lengths = self._lengths if complete else np.square(model.subtypes) @ usable
         nearest = int((lengths - 2 * (model.subtypes @ deviation)).argmin())
         residual = deviation - model.subtypes[nearest] * usable
-        usual = float(self._within @ usable) * (1 + 1 / model.sizes[nearest])
+        usual = float(self._within @ usable) * (1 + 1 / int(model.sizes[nearest]))
         return float(np.square(residual) @ self._within) / (usual or 1.0), residual
 
     def mismatch(self, residual: Values, measured: Mask, profiles: float = 1.0) -> float:

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager
 import numpy as np
 from msgspec.structs import replace
 
-from oncodrift.engine.fddes import Engine
+from oncodrift.engine.fddes import MAX_CLASSES, Engine
 from oncodrift.errors import InputError
 from oncodrift.profiles.alignment import GeneIndex, resolve
-from oncodrift.profiles.labels import label_key
+from oncodrift.profiles.labels import clean_label, label_key
 from oncodrift.store.entries import (
     Called,
     Effect,
@@ -221,7 +221,7 @@ class Learner:
                 return answer
         if isinstance(finding, Labelled):
             previous = standing.label if isinstance(standing, Labelled) else None
-            label = self.engine.check_label(finding.label)
+            label = self._check_label(finding.label, correcting=previous is not None)
             finding = replace(finding, label=label, previous=previous)
         if known is None and self.journal.totals().waiting >= self.max_waiting:
             raise Busy(
@@ -230,6 +230,16 @@ class Learner:
             )
         effect = joining.effect_of(finding, standing, sample)
         return joining.receipt_for(self._record(sample, replace(finding, effect=effect)))
+
+    def _check_label(self, label: str | None, *, correcting: bool) -> str | None:
+        """The class that a label means. A correction may pass the limit that typos have reached."""
+        try:
+            return self.engine.check_label(label)
+        except InputError:
+            engine = self.engine
+            if not correcting or engine.settings.classes or len(engine.classes) >= 2 * MAX_CLASSES:
+                raise
+            return clean_label(label)
 
     def _record(self, sample: StoredSample, finding: Finding) -> Finding:
         """Apply a finding, and journal it with the engine's verdict."""

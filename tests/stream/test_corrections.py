@@ -91,8 +91,9 @@ def test_a_class_with_no_standing_label_leaves_no_trace(state, mended):
 
 
 def test_a_correction_is_taken_at_the_limit_of_classes(state):
-    feed(state, [replace(each, label=f"typo {n}") for n, each in enumerate(ARRIVALS[:100])])
-    receipts = feed(state, [LabelMessage(each.sample_id, each.label) for each in ARRIVALS[:100]])
+    start(state, frozen=True)
+    feed(state, [replace(each, label=f"typo {n % 100}") for n, each in enumerate(ARRIVALS[:110])])
+    receipts = feed(state, [LabelMessage(each.sample_id, each.label) for each in ARRIVALS[:110]])
     assert {receipt.effect for receipt in receipts} == {"corrected"}
     assert len(state.engine.classes) == 3
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 from sklearn.utils.extmath import randomized_svd
 
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.stats.class_moments import class_moments, ratio
 from oncodrift.stats.linear import factor_design, fit_cells
 from oncodrift.stats.omnibus import GeneTest, f_test
+from oncodrift.stats.significance import false_discovery_rates
 
 _COMPONENTS = 5
 _PCA_GENES = 2000
@@ -46,7 +46,7 @@ class BatchCheck:
 def check_batches(values: Values, codes: Ints, batches: Ints, fdr: float) -> BatchCheck:
     variable = values[:, np.argsort(-values.var(axis=0))[:_PCA_GENES]]
     scores, shares = principal_components(variable, _COMPONENTS)
-    affected = stats.false_discovery_control(two_way_anova(values, codes, batches)[1].p) < fdr
+    affected = false_discovery_rates(two_way_anova(values, codes, batches)[1].p) < fdr
     return BatchCheck(
         scores, shares, two_way_anova(scores, codes, batches)[1].p, int(affected.sum())
     )

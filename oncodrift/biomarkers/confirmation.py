@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from oncodrift.arrays import Ints
 from oncodrift.biomarkers.batches import two_way_anova
 from oncodrift.biomarkers.enhanced import compare_classes
 from oncodrift.biomarkers.study import Study
+from oncodrift.stats.significance import false_discovery_rates
 
 
 class Confirmation(NamedTuple):
-    """``status`` is ``confirmed``, ``not confirmed``, or why the gene could not be tested."""
+    """One discovered gene's test on later samples.
+
+    ``status`` is ``confirmed``, ``not confirmed``, or why the gene could not be tested.
+    """
 
     gene: str
     discovered_at: int
@@ -53,11 +56,11 @@ def _test(study: Study, rows: Ints, column: int) -> tuple[float, str]:
 
 
 def confirm(study: Study, discovered: Mapping[str, int], positions: Ints) -> list[Confirmation]:
-    """``discovered`` gives the samples seen when each gene was found, and ``positions`` counts
-    each of the cohort's samples likewise.
+    """Test each discovered gene on the samples that arrived after it was found.
 
-    A gene is confirmed if both ANOVA and Kruskal-Wallis find it among the later samples, at the
-    study's false-discovery rate over the genes tested.
+    ``discovered`` gives the samples seen when each gene was found, and ``positions`` counts each of
+    the cohort's samples likewise. A gene is confirmed if both ANOVA and Kruskal-Wallis find it, at
+    the study's false-discovery rate over the genes tested.
     """
     columns = {gene: column for column, gene in enumerate(study.data.genes)}
     results = []
@@ -72,7 +75,7 @@ def confirm(study: Study, discovered: Mapping[str, int], positions: Ints) -> lis
         results.append(result)
     tested = [place for place, result in enumerate(results) if result.p is not None]
     for place, fdr in zip(
-        tested, stats.false_discovery_control([results[i].p for i in tested]), strict=True
+        tested, false_discovery_rates(np.array([results[i].p for i in tested])), strict=True
     ):
         status = "confirmed" if fdr < study.settings.fdr else "not confirmed"
         results[place] = results[place]._replace(fdr=float(fdr), status=status)

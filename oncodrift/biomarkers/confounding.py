@@ -12,10 +12,11 @@ from oncodrift.stats.linear import factor_design
 
 @dataclass(frozen=True, slots=True)
 class Confounding:
-    """``counts`` is classes by batches, and ``strength`` is Cramér's V of that table.
+    """How unevenly the classes are spread over the batches.
 
-    ``total`` means that some difference between classes is also a difference between batches, with
-    no sample to tell the two apart.
+    ``counts`` is classes by batches, and ``strength`` is Cramér's V of that table. ``total`` means
+    that some difference between classes is also a difference between batches, with no sample to
+    tell the two apart.
     """
 
     counts: Ints

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.biomarkers.moderated import against_the_rest, moderated_t
 from oncodrift.biomarkers.voom import voom_precisions
 from oncodrift.stats.linear import contrast, factor_design, weighted_contrast
+from oncodrift.stats.significance import false_discovery_rates
 
 
 @dataclass(frozen=True, slots=True)
 class Differential:
-    """Classes by genes. ``fdr`` is Benjamini and Hochberg's, over the genes of one class."""
+    """Each class against the rest, as classes by genes. ``fdr`` is within one class."""
 
     log_fold_change: Floats
     t: Floats
@@ -26,7 +26,7 @@ class Differential:
         The rate must also hold over all classes together, or each would be one more chance of a
         list where there is nothing to find.
         """
-        overall = stats.false_discovery_control(self.p.ravel()).reshape(self.p.shape)
+        overall = false_discovery_rates(self.p.ravel()).reshape(self.p.shape)
         passes = (np.maximum(self.fdr, overall) < fdr) & (
             np.abs(self.log_fold_change) > fold_change
         )
@@ -36,7 +36,10 @@ class Differential:
 def differential_expression(
     logs: Values, codes: Ints, batches: Ints | None = None, libraries: Floats | None = None
 ) -> Differential:
-    """Batches are terms of the model. With ``libraries``, voom weighs ``logs`` as log CPM."""
+    """The moderated t of each class against the rest, with the batches as terms of the model.
+
+    With ``libraries``, voom weighs ``logs`` as log CPM.
+    """
     design = factor_design(codes, batches)
     weights = against_the_rest(np.bincount(codes), design.matrix.shape[1])
     if libraries is None:
@@ -44,4 +47,4 @@ def differential_expression(
     else:
         fit = weighted_contrast(logs, voom_precisions(logs, libraries, design), design, weights)
     t, p = moderated_t(fit)
-    return Differential(fit.effects, t, p, stats.false_discovery_control(p, axis=1))
+    return Differential(fit.effects, t, p, np.array([false_discovery_rates(row) for row in p]))

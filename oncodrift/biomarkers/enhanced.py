@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
 from oncodrift.biomarkers.posthoc import Extremes, dunnett, extremes
 from oncodrift.stats.class_moments import ClassMoments, class_moments
 from oncodrift.stats.omnibus import GeneTest, anova, kruskal_wallis
+from oncodrift.stats.significance import false_discovery_rates
 
 
 @dataclass(frozen=True, slots=True)
-class Screen:
+class OverallTest:
     """An overall test, with its false-discovery rate over the genes that passed the filter."""
 
     test: GeneTest
@@ -20,25 +20,25 @@ class Screen:
     passed: Mask
 
 
-def _screen(test: GeneTest, floor: Floats | float, tested: Mask, rate: float) -> Screen:
+def _with_rates(test: GeneTest, floor: Floats | float, tested: Mask, rate: float) -> OverallTest:
     fdr = np.ones(len(tested))
-    fdr[tested] = stats.false_discovery_control(np.maximum(test.p, floor)[tested])
-    return Screen(test, fdr, fdr < rate)
+    fdr[tested] = false_discovery_rates(np.maximum(test.p, floor)[tested])
+    return OverallTest(test, fdr, fdr < rate)
 
 
 @dataclass(frozen=True, slots=True)
 class ClassTests:
-    """Over the classes with the codes ``classes``, of which ``control`` is an index.
+    """The overall and pairwise tests of each gene among the classes with the codes ``classes``.
 
-    Directions are classes by genes: 1 for up, -1 for down, or 0.
+    ``control`` indexes those. Directions are classes by genes: 1 for up, -1 for down, or 0.
     """
 
     classes: Ints
     tested: Mask
     level: float
     moments: ClassMoments
-    anova: Screen
-    kruskal: Screen
+    anova: OverallTest
+    kruskal: OverallTest
     extremes: Extremes
     control: int | None
     dunnett: GeneTest | None
@@ -77,11 +77,11 @@ def compare_classes(
     control: int | None = None,
     p_given_batch: Floats | float = 0.0,
 ) -> ClassTests:
-    """Some codes may be absent. A gene's overall p-value is never less than ``p_given_batch``.
+    """Run the overall and pairwise tests. Some codes may be absent.
 
     Tests that take batch-corrected values for real ones are overconfident when batches hold
-    different mixes of classes (Nygaard et al. 2016), so a gene must also pass a test on the
-    uncorrected values that has the batches in its model.
+    different mixes of classes (Nygaard et al. 2016). So a gene's overall p-value is never less than
+    ``p_given_batch``, from a test on the uncorrected values that has the batches in its model.
     """
     classes, local = np.unique(codes, return_inverse=True)
     moments = class_moments(logs, local)
@@ -91,8 +91,8 @@ def compare_classes(
         tested,
         fdr,
         moments,
-        _screen(anova(moments), p_given_batch, tested, fdr),
-        _screen(kruskal_wallis(logs, local), p_given_batch, tested, fdr),
+        _with_rates(anova(moments), p_given_batch, tested, fdr),
+        _with_rates(kruskal_wallis(logs, local), p_given_batch, tested, fdr),
         extremes(moments),
         row,
         None if row is None else dunnett(moments, row),

@@ -4,17 +4,20 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, special, stats
+from scipy import sparse, special
 
 from oncodrift.arrays import Floats, Ints, Mask
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.alignment import GeneIndex
+from oncodrift.stats.significance import false_discovery_rates
 
 SET_SIZES = (5, 500)
 
 
 class Enriched(NamedTuple):
+    """One gene set's over-representation in one list of markers."""
+
     gene_list: str
     gene_set: str
     shared: int
@@ -76,7 +79,7 @@ class GeneSets:
         if not drawn or not len(usable):
             return []
         p = _at_least(shared[usable], sizes[usable], drawn, total)
-        fdr = stats.false_discovery_control(p)
+        fdr = false_discovery_rates(p)
         starts, columns = self._members.indptr, self._members.indices
         found = []
         for place in np.argsort(p, kind="stable")[: np.count_nonzero(p < 0.05)]:

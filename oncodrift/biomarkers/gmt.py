@@ -6,7 +6,7 @@ from oncodrift.errors import InputError
 
 
 def read_gmt(path: Path) -> dict[str, list[str]]:
-    """A set to a line: its name, a description and its genes, with tabs between them."""
+    """The gene sets of a GMT file, whose lines hold a name, a description and genes by tabs."""
     try:
         lines = path.read_text("utf-8-sig").splitlines()
     except UnicodeError as error:

@@ -50,7 +50,7 @@ def _fit(centres: Floats, counts: Floats, size: int) -> tuple[float, Floats]:
 
 
 def fit_mixture(measure: Floats) -> Mixture:
-    """The number of components is the one with the least BIC."""
+    """A Gaussian mixture of one measure of the genes, with the components of least BIC."""
     counts, edges = np.histogram(measure, _BINS, (measure.min() - 1e-3, measure.max() + 1e-3))
     centres, heights = (edges[:-1] + edges[1:]) / 2, counts.astype(np.float64)
     fits = [_fit(centres, heights, size) for size in range(1, _MOST_COMPONENTS + 1)]

@@ -28,7 +28,7 @@ def _prior(variances: Floats, df: int) -> tuple[float, float]:
 
 
 def moderated_t(fit: Contrasts) -> GeneTest:
-    """Two-sided, contrasts by genes."""
+    """The moderated t and its two-sided p-value, as contrasts by genes."""
     scale, prior_df = _prior(fit.variances, fit.df)
     own_share = fit.df / (fit.df + prior_df)
     variances = own_share * fit.variances + (1 - own_share) * scale

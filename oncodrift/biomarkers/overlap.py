@@ -11,6 +11,8 @@ from oncodrift.stats.intervals import wilson_interval
 
 
 class Overlap(NamedTuple):
+    """Two lists' shared genes and Dice coefficient, with its 95% interval."""
+
     first: str
     second: str
     shared: int

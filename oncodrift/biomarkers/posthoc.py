@@ -13,7 +13,7 @@ from oncodrift.stats.welch import welch
 
 
 def dunnett(moments: ClassMoments, control: int) -> GeneTest:
-    """Two-sided, classes by genes. The control's own row has t = 0 and p = 1."""
+    """Dunnett's two-sided test, as classes by genes. The control's row has t = 0 and p = 1."""
     sizes = moments.sizes
     error = np.sqrt(np.outer(1 / sizes + 1 / sizes[control], moments.pooled_variance))
     t = ratio(moments.means - moments.means[control], error)
@@ -22,7 +22,7 @@ def dunnett(moments: ClassMoments, control: int) -> GeneTest:
 
 
 def games_howell(moments: ClassMoments, genes: slice | Ints = slice(None)) -> GeneTest:
-    """Pairs by genes, with the pairs in the order of ``numpy.triu_indices(classes, 1)``."""
+    """The Games-Howell test, as pairs by genes. Pairs are in the order of ``triu_indices``."""
     first, second = np.triu_indices(len(moments.sizes), 1)
     sizes, means = moments.sizes[:, None], moments.means[:, genes]
     errors = moments.squares[:, genes] / (np.maximum(sizes - 1, 1) * sizes)

@@ -12,6 +12,7 @@ from oncodrift.biomarkers.voom import log_cpm
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
+from oncodrift.profiles.identity import patient_of
 from oncodrift.stats.scale import linear_sources, on_linear_scale, row_quantiles
 
 MOST_CLASSES = 100
@@ -21,9 +22,10 @@ _MOST_MISSING = 0.2
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Prepared:
-    """``rows`` are the samples' rows in the cohort. ``libraries`` is set for counts alone.
+    """The samples and genes of a cohort that can be tested, as logs with no gaps.
 
-    ``dropped`` gives the reason for each gene left out, and ``notes`` say what else was done.
+    ``rows`` are the samples' rows in the cohort. ``libraries`` is set for counts alone. ``dropped``
+    gives the reason for each gene left out, and ``notes`` say what else was done.
     """
 
     genes: list[str]
@@ -80,7 +82,7 @@ def _usable_rows(cohort: Cohort, batch_of: Callable[[Sample], str], notes: list[
     signal = np.count_nonzero(np.abs(cohort.values) > 0, axis=1)
     keep([row for row in rows if signal[row] > np.median(signal) / 10], "nearly empty")
     # Two samples of one patient's disease are not two pieces of evidence.
-    first = {(samples[row].patient_id or row, samples[row].label): row for row in reversed(rows)}
+    first = {(patient_of(samples[row]), samples[row].label): row for row in reversed(rows)}
     keep(sorted(first.values()), "which repeat a patient and label")
     before = None
     while len(rows) != before:
@@ -91,7 +93,7 @@ def _usable_rows(cohort: Cohort, batch_of: Callable[[Sample], str], notes: list[
 
 
 def _are_counts(values: Values, samples: Sequence[Sample]) -> bool:
-    """Reads as counted. Their logs and CPM are of the same family, but have lost the depth."""
+    """Whether these are reads as counted. Their logs and CPM have lost the depth."""
     families = {sample.units for sample in samples}
     few = np.nan_to_num(values[:: len(values) // 50 + 1])
     if families - {"counts", None} or np.nanmin(values) < 0 or not on_linear_scale(few).all():
@@ -116,7 +118,7 @@ def _take_logs(values: Values, sources: Sequence[str], notes: list[str]) -> None
 
 
 def _fill_gaps(values: Values, batches: Ints, notes: list[str]) -> None:
-    """A batch's median knows nothing of the labels, so it cannot make a gene look like a marker."""
+    """Fill each gap with its batch's median, which knows no label and so makes no marker."""
     genes = np.flatnonzero(np.isnan(values).any(axis=0))
     if len(genes):
         notes.append(f"Gaps in {len(genes)} genes were filled with the median of their batch.")
@@ -137,7 +139,10 @@ def _check_groups(classes: list[str], batch_names: list[str], notes: list[str]) 
 
 
 def prepare(cohort: Cohort, batch_column: str | None = None) -> Prepared:
-    """With no ``batch_column``, batches are the sources or, within one source, the runs."""
+    """Choose and normalise what can be tested.
+
+    With no ``batch_column``, batches are the sources or, within one source, the runs.
+    """
     notes: list[str] = []
     batch_of = _batch_reader(cohort.samples, batch_column)
     rows = _usable_rows(cohort, batch_of, notes)
@@ -172,6 +177,15 @@ def prepare(cohort: Cohort, batch_column: str | None = None) -> Prepared:
         _take_logs(values, [sample.source for sample in samples], notes)
         _fill_gaps(values, batches, notes)
     return Prepared(
-        genes.tolist(), np.array(rows), samples, classes, codes, batch_names, batches, values,
-        libraries, dropped, notes,
-    )  # fmt: skip
+        genes=genes.tolist(),
+        rows=np.array(rows),
+        samples=samples,
+        classes=classes,
+        codes=codes,
+        batch_names=batch_names,
+        batches=batches,
+        logs=values,
+        libraries=libraries,
+        dropped=dropped,
+        notes=notes,
+    )

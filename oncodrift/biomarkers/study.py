@@ -27,7 +27,23 @@ UNIQUE = "unique biomarkers"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MarkerSettings:
-    """``fold_change`` is in log2. Classes under ``smallest_class`` stay out of pairwise tests."""
+    """The options of a marker analysis.
+
+    Parameters
+    ----------
+    fdr
+        The false-discovery rate.
+    fold_change
+        The least log2 change of a class against the rest.
+    control
+        The class that Dunnett's test compares the others with.
+    batch
+        The column that names batches, or ``"none"``. By default the source, or else the run.
+    smallest_class
+        Classes with fewer samples stay out of the pairwise tests.
+    gene_filter
+        Keep faint and flat genes out of the pairwise tests.
+    """
 
     fdr: float = 0.05
     fold_change: float = 1.0
@@ -39,11 +55,16 @@ class MarkerSettings:
     def __post_init__(self) -> None:
         if not 0 < self.fdr < 1:
             raise InputError(f"the false-discovery rate must lie between 0 and 1, not {self.fdr}")
+        if not self.fold_change >= 0:
+            raise InputError(f"the fold change must be zero or more, not {self.fold_change}")
 
 
 @dataclass(frozen=True, slots=True)
 class BatchReport:
-    """``after`` is None when no batch could be told apart from the classes."""
+    """The batch effects before and after ComBat.
+
+    ``after`` is None when no batch could be told apart from the classes.
+    """
 
     confounding: Confounding
     before: BatchCheck
@@ -52,9 +73,10 @@ class BatchReport:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Study:
-    """``logs`` are the prepared values after ComBat.
+    """The results of a marker analysis.
 
-    ``lists`` maps each kind of marker to each class's directions over the genes: 1, -1 or 0.
+    ``logs`` are the prepared values after ComBat. ``lists`` maps each kind of marker to each
+    class's directions over the genes: 1, -1 or 0.
     """
 
     settings: MarkerSettings
@@ -143,6 +165,7 @@ def _pairwise_lists(tests: ClassTests, classes: list[str]) -> dict[str, dict[str
 
 
 def find_markers(cohort: Cohort, settings: MarkerSettings | None = None) -> Study:
+    """Check and correct the batches, then run every test of the classes' markers."""
     settings = settings or MarkerSettings()
     data = prepare(cohort, settings.batch)
     control = _control_code(data, settings)

@@ -5,7 +5,7 @@ import numpy as np
 from oncodrift.arrays import Floats, Values
 from oncodrift.stats.blocks import blocks
 from oncodrift.stats.class_moments import class_moments
-from oncodrift.stats.linear import Design, fit_cells
+from oncodrift.stats.linear import CellDesign, fit_cells
 
 _SPAN = 0.5
 _ROBUST_PASSES = 3
@@ -47,8 +47,8 @@ def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return anchors, fitted
 
 
-def voom_precisions(logs: Values, libraries: Floats, design: Design) -> Values:
-    """``logs`` comes from :func:`log_cpm`. The trend is of the root deviation on the log count."""
+def voom_precisions(logs: Values, libraries: Floats, design: CellDesign) -> Values:
+    """A precision for each value of :func:`log_cpm`, from the trend of deviation on log count."""
     cells = class_moments(logs, design.cells)
     fit = fit_cells(cells, design.matrix)
     to_counts = np.log2((libraries + 1) / 1e6)

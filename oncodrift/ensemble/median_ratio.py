@@ -9,7 +9,7 @@ from oncodrift.stats.gaps import gene_means
 from oncodrift.stats.gaps import without_gaps as without_gaps
 from oncodrift.stats.scale import on_linear_scale, row_quantiles
 
-FEWEST_GENES = 50
+MIN_GENES_TO_NORMALISE = 50
 """Among fewer, a profile's median and ranks move with its subtype as much as with its depth."""
 _SHARES = np.linspace(0, 1, 201)
 _WIDTH_TOLERANCE = 1.3
@@ -40,13 +40,13 @@ class MedianRatio(Struct, frozen=True, kw_only=True, eq=False):
         )
 
     def in_training_units(self, values: Values) -> Values:
-        """So that logs can be given to a model of counts, and counts to a model of logs.
+        """The genes in the training units, so that a model of counts reads logs, and the reverse.
 
         A logarithm is undone where its base can be told. Any other foreign profile takes the
         training quantiles by rank.
         """
         chosen = values[:, self.genes]
-        if len(self.genes) < FEWEST_GENES:
+        if len(self.genes) < MIN_GENES_TO_NORMALISE:
             return chosen
         for row in self._foreign(chosen):
             if self.linear and (undone := linear_scale(values[row])) is not None:
@@ -64,7 +64,7 @@ class MedianRatio(Struct, frozen=True, kw_only=True, eq=False):
         """log2(count / size factor + 1), or logs less their median distance from the reference."""
         chosen = self.in_training_units(values)
         shift = np.zeros((len(chosen), 1), np.float32)
-        if len(self.genes) >= FEWEST_GENES:
+        if len(self.genes) >= MIN_GENES_TO_NORMALISE:
             ratios = (_positive_logs(chosen) if self.linear else chosen) - self.reference
             shift[:] = np.nan_to_num(row_quantiles(ratios, [0.5]))
         if self.linear:
@@ -87,6 +87,7 @@ def _usable_genes(values: Values, linear: bool) -> Ints:
 
 
 def fit_median_ratio(values: Values) -> MedianRatio:
+    """The normalisation that these training profiles define."""
     few = values[:: len(values) // 100 + 1]
     linear = on_linear_scale(few)
     is_linear = bool(linear.mean() > 0.5)

@@ -10,12 +10,11 @@ from typing import Literal, get_args
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.ensemble.estimator import ProfileClassifier
+from oncodrift.ensemble.estimator import ProfileClassifier, logistic_regression, ranked
 from oncodrift.ensemble.predictor import Predictor, softmax
-from oncodrift.ensemble.ranked import ranked
+from oncodrift.errors import InputError
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.ranks import score_rows
 from oncodrift.stats.class_moments import class_moments
@@ -43,7 +42,7 @@ class _Fitted(Predictor, frozen=True, kw_only=True):
 
 
 def _pls(features: Values, codes: Ints) -> Predict:
-    """As in Allspice, each class has its own model against the rest."""
+    """Partial least squares. As in Allspice, each class has its own model against the rest."""
     rank = np.linalg.matrix_rank(features[:: len(codes) // 50 + 1])
     components = min(_PLS_COMPONENTS, len(codes) // 4 + 1, int(rank))
     if not components:
@@ -56,6 +55,16 @@ def _pls(features: Values, codes: Ints) -> Predict:
 
 
 class Comparator(ProfileClassifier):
+    """A stock classifier behind our normalisation and gene selection.
+
+    Parameters
+    ----------
+    method
+        ``"logistic"`` regression, a random ``"forest"``, or ``"pls"`` for partial least squares.
+    random_state
+        The seed of the forest.
+    """
+
     def __init__(self, *, method: str = "logistic", random_state: int | None = 0) -> None:
         self.method = method
         self.random_state = random_state
@@ -64,7 +73,7 @@ class Comparator(ProfileClassifier):
         if self.method == "pls":
             return _pls(features, codes)
         if self.method == "logistic":
-            model = LogisticRegression(C=20 / features.shape[1], max_iter=1000)
+            model = logistic_regression(20 / features.shape[1])
         else:
             model = RandomForestClassifier(300, max_depth=25)
         model.set_params(class_weight="balanced", random_state=self.random_state)
@@ -72,6 +81,10 @@ class Comparator(ProfileClassifier):
         return lambda new: np.asarray(model.predict_proba(new), np.float64)
 
     def _learn(self, values: Values, codes: Ints, samples: Sequence[Sample] | None) -> Predictor:
+        if self.method not in COMPARATOR_NAMES:
+            raise InputError(
+                f"there is no comparator {self.method!r}; choose from {', '.join(COMPARATOR_NAMES)}"
+            )
         scores, ranks = ranked(values)
         genes = np.argsort(-anova(class_moments(scores, codes)).statistic, kind="stable")[:_GENES]
         features = scores[:, genes]

@@ -24,7 +24,7 @@ def assign_folds(codes: Ints, patients: Ints, folds: int, rng: np.random.Generat
 
 
 def cross_validation(cohort: Cohort, folds: int, repeats: int, seed: int) -> Trial:
-    """Unlabelled samples get a call too, but are not scored."""
+    """A trial of repeated stratified folds. Unlabelled samples are called, but not scored."""
     trial = make_trial(cohort.values, cohort.samples, slice(None), [])
     labelled = trial.codes >= 0
     if folds > (patients := len(np.unique(trial.patients[labelled]))):
@@ -39,9 +39,10 @@ def cross_validation(cohort: Cohort, folds: int, repeats: int, seed: int) -> Tri
 
 @dataclass(frozen=True, slots=True, eq=False)
 class HeldOut:
-    """``probabilities`` is repeats by samples by classes, and ``doubts`` are the first repeat's.
+    """What a model said of the samples that it had not learned.
 
-    The times are seconds for one fit, and for one sample's call among a fold's.
+    ``probabilities`` is repeats by samples by classes, and ``doubts`` are the first repeat's. The
+    times are seconds for one fit, and for one sample's call among a fold's.
     """
 
     probabilities: Floats
@@ -53,6 +54,7 @@ class HeldOut:
 def hold_out(
     estimator: ProfileClassifier, trial: Trial, progress: Callable[[], object] = lambda: None
 ) -> HeldOut:
+    """Fit a copy of the estimator for each fold of each repeat, and call that fold with it."""
     probabilities = np.zeros((*trial.folds.shape, len(trial.classes)))
     doubts: dict[int, tuple[str, str]] = {}
     fits, calling = [], 0.0

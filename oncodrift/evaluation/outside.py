@@ -6,13 +6,14 @@ from itertools import compress
 import numpy as np
 
 from oncodrift.arrays import Values
-from oncodrift.ensemble.median_ratio import FEWEST_GENES
-from oncodrift.ensemble.ranked import ranked
+from oncodrift.ensemble.estimator import ranked
+from oncodrift.ensemble.median_ratio import MIN_GENES_TO_NORMALISE
 from oncodrift.errors import InputError
-from oncodrift.evaluation.trial import Trial, make_trial, patient_of
+from oncodrift.evaluation.trial import Trial, make_trial
 from oncodrift.phrases import counted
 from oncodrift.profiles.alignment import GeneIndex, shared_genes
 from oncodrift.profiles.cohort import Cohort
+from oncodrift.profiles.identity import SeenPatients
 
 
 def _rank_alike(*cohorts: Values) -> bool:
@@ -20,22 +21,22 @@ def _rank_alike(*cohorts: Values) -> bool:
     first, second = (
         ranked(values[:: len(values) // 100 + 1])[0].mean(axis=0) for values in cohorts
     )
-    return bool(np.mean((first - second) ** 2) < 0.6) or len(first) < FEWEST_GENES
+    return bool(np.mean((first - second) ** 2) < 0.6) or len(first) < MIN_GENES_TO_NORMALISE
 
 
 def outside_test(training: Cohort, test: Cohort) -> Trial:
-    """On the genes that both have. A patient who is in both is left out of training."""
+    """A trial on the genes that both cohorts have. A patient in both is left out of training."""
     if all(sample.label is None for sample in test.samples):
         raise InputError(f"{test.name} has no labels to score the calls against")
     index = GeneIndex(shared_genes([training, test]))
     notes = [f"{len(index)} of the {len(training.genes)} training genes are in {test.name}"]
     ours, theirs = (index.align(cohort.genes, cohort.values) for cohort in (training, test))
-    # Another folder is another source, so a sample copied into it is known by its values alone.
-    profiles = {hash(profile.tobytes()) for profile in theirs}
-    copied = compress(training.samples, (hash(profile.tobytes()) in profiles for profile in ours))
-    seen = set(map(patient_of, [*test.samples, *copied]))
-    rows = [row for row, sample in enumerate(training.samples) if patient_of(sample) not in seen]
-    if shared := [sample.sample_id for sample in training.samples if patient_of(sample) in seen]:
+    tested = SeenPatients()
+    for sample, profile in zip(test.samples, theirs, strict=True):
+        tested.add(sample, profile)
+    seen = tested.among(training.samples, ours)
+    rows = np.flatnonzero(~seen).tolist()
+    if shared := [sample.sample_id for sample in compress(training.samples, seen)]:
         notes.append(counted("training samples left out, of patients in the test cohort", shared))
     parts = ours[rows], theirs
     if rows and not _rank_alike(*parts):

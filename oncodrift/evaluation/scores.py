@@ -16,7 +16,10 @@ CLASS_MEASURES = ("ppv", "npv", "sensitivity", "specificity", "auc")
 
 
 class Scores(Struct, frozen=True):
-    """``confusion`` has a row for each true class. A rate with no sample to count is None."""
+    """A model's measures over all classes and for each, with their intervals.
+
+    ``confusion`` has a row for each true class. A rate with no sample to count is None.
+    """
 
     overall: dict[str, Estimate]
     by_class: list[dict[str, Estimate | None]]
@@ -28,7 +31,7 @@ def _proportion(share: float, trials: float) -> Estimate:
 
 
 def _auc(chances: Floats, own: Mask, weight: float) -> Estimate | None:
-    """Mann and Whitney's, with the interval of a proportion of equal variance (Newcombe)."""
+    """The area under the ROC curve, with the interval of a proportion (Newcombe)."""
     cases, others = own.sum(), (~own).sum()
     if not cases or not others:
         return None
@@ -55,8 +58,10 @@ def _rates(confusion: Floats, code: int, weight: float) -> dict[str, Estimate | 
 
 
 def _overall(by_patient: sparse.csr_array, confusion: Floats, seed: int) -> dict[str, Estimate]:
-    """A Bayesian bootstrap of patients. Two imagined samples, one called wrongly, join each draw,
-    so that a perfect score on a few patients still has an interval.
+    """The overall measures, with intervals from a Bayesian bootstrap of patients.
+
+    Two imagined samples, one called wrongly, join each draw, so that a perfect score on a few
+    patients still has an interval.
     """
     classes, occurs = len(confusion), confusion.sum(axis=1) > 0
     # The wrong call goes to classes in play, since any other would drag down the macro F1.
@@ -81,7 +86,7 @@ def _overall(by_patient: sparse.csr_array, confusion: Floats, seed: int) -> dict
 
 
 def score(probabilities: Floats, codes: Ints, patients: Ints, seed: int = 0) -> Scores:
-    """``probabilities`` is repeats by labelled samples by classes."""
+    """The scores of held-out ``probabilities``, repeats by labelled samples by classes."""
     repeats, samples, classes = probabilities.shape
     people = np.unique(patients, return_inverse=True)[1]
     cells = (codes * classes + probabilities.argmax(axis=2)).ravel()

@@ -46,12 +46,15 @@ class Spread(Struct, frozen=True):
 
 
 class Studies(Struct, frozen=True):
+    """The results of the three studies."""
+
     distances: list[Preservation]
     by_dimensions: list[Spread]
     by_members: list[Spread]
 
 
 def study_dimensions(trial: Trial) -> list[int]:
+    """The sizes of projection that this trial has genes enough for."""
     widths = [width for width in DIMENSIONS if width < trial.values.shape[1]]
     if not widths or len(trial.samples) < 8:
         raise InputError(f"the studies need over {DIMENSIONS[0]} genes and at least 8 samples")
@@ -59,7 +62,7 @@ def study_dimensions(trial: Trial) -> list[int]:
 
 
 def _distances(points: Values) -> Floats:
-    """In the order of SciPy's ``pdist``, which is ten times slower on wide rows."""
+    """All pairwise distances, as from SciPy's ``pdist``, which is ten times slower here."""
     products = (points @ points.T).astype(np.float64)
     squares = np.diagonal(products)[:, None] + np.diagonal(products) - 2 * products
     return np.asarray(np.sqrt(np.maximum(squares[np.triu_indices(len(points), 1)], 0)))
@@ -110,7 +113,7 @@ def _spread(chances: Floats, codes: Ints, width: int, members: int, seed: int) -
 
 
 def run_studies(trial: Trial, seed: int, progress: Callable[[], object] = lambda: None) -> Studies:
-    """On all genes, as published. Ensembles of each size are drawn from one pool of members."""
+    """The studies on all genes, as published. Ensembles are drawn from one pool of members."""
     widths, scored = study_dimensions(trial), trial.scored
     scores = score_rows(trial.values)
     main = max(width for width in widths if width <= _PUBLISHED.dimensions)

@@ -9,6 +9,7 @@ from oncodrift.arrays import Ints, Mask, Values
 from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.cohort import Sample
+from oncodrift.profiles.identity import patient_of
 
 MOST_CLASSES = 200
 
@@ -45,14 +46,10 @@ class Trial:
         ]
 
 
-def patient_of(sample: Sample) -> Hashable:
-    return sample.patient_id or (sample.source, sample.sample_id)
-
-
 def make_trial(
     values: Values, samples: Sequence[Sample], training: slice, notes: list[str]
 ) -> Trial:
-    """With no folds yet. Only the ``training`` samples' classes can be learned."""
+    """A trial with no folds yet. Only the ``training`` samples' classes can be learned."""
     learned = sorted({sample.label for sample in samples[training] if sample.label is not None})
     if not 2 <= len(learned) <= MOST_CLASSES:
         found = f"{len(learned)} ({some(learned)})" if learned else "no labelled sample"

@@ -12,11 +12,12 @@ from itertools import pairwise
 import numpy as np
 
 from oncodrift.arrays import Floats, Values
+from oncodrift.stats.scale import HIGHEST_LOG as HIGHEST_LOG
+from oncodrift.stats.scale import could_be_logs
 
 FAMILIES = {"counts": "counts", "cpm": "counts", "tpm": "tpm", "fpkm": "tpm", "array": "array"}
 FEWEST_GENES = 1000
 GENES_LOOKED_AT = 4096
-HIGHEST_LOG = 30
 LOG_BASES = (2.0, np.e, 10.0)
 ROUNDINGS = (1e-1, 1e-2, 1e-3, 1e-4)
 
@@ -32,7 +33,7 @@ def guess_units(profile: Values) -> str | None:
     if len(values) < FEWEST_GENES:
         return None
     lowest, middle, high = values[[0, len(values) // 2, len(values) * 99 // 100]].tolist()
-    linear = values[-1] > HIGHEST_LOG
+    linear = not could_be_logs(values[-1])
     if linear and (lowest < 0 or high < 5 * middle):
         return None
     ends = (values[1:] != values[:-1]).nonzero()[0]
@@ -56,7 +57,7 @@ def guess_units(profile: Values) -> str | None:
 def _scales(values: list[float]) -> Iterator[list[float]]:
     """The values as they are, and as they were before each possible logarithm."""
     yield values
-    if values[-1] <= HIGHEST_LOG:
+    if could_be_logs(values[-1]):
         yield from ([base**value for value in values] for base in LOG_BASES)
 
 
@@ -88,7 +89,7 @@ def linear_scale(profile: Values) -> Floats | None:
     """Sequencing values with any logarithm undone, or None where its base cannot be told."""
     values = profile.astype(np.float64)
     present = values[np.isfinite(values)]
-    if not len(present) or present.max() > HIGHEST_LOG or (present == present.round()).all():
+    if not len(present) or not could_be_logs(present.max()) or (present == present.round()).all():
         return None if (present < 0).any() else values
     for base in LOG_BASES:
         # Genes without reads hold the pseudocount.

@@ -7,7 +7,7 @@ from oncodrift.reports.survival_charts import forest_chart, period_chart, surviv
 from oncodrift.stats.intervals import Estimate
 from oncodrift.survival.insample import InSample
 from oncodrift.survival.summary import RiskSummary, StoredCheck
-from oncodrift.survival.validation import MIN_SCORED_EVENTS, Validation
+from oncodrift.survival.validation import MIN_SCORED_EVENTS, RiskValidation
 
 MAX_TABLE_GENES = 100
 DESIGNS = {
@@ -50,7 +50,7 @@ def model_text(summary: RiskSummary) -> str:
     if summary.fitted_patients:
         genes = f"{summary.model_genes} genes"
         if summary.screened_genes:
-            genes += f" ({summary.screened_genes} of them from the screen of all genes)"
+            genes += f" ({summary.screened_genes} of them from outside the panel)"
         rule = "A ridge Cox model" if summary.settings.rule == "ridge" else "The paper's rule"
         parts = [
             f"{rule} over {', '.join([genes, *summary.covariates])}, fitted on "
@@ -70,7 +70,7 @@ def model_text(summary: RiskSummary) -> str:
     return " ".join(parts)
 
 
-def headline_rows(found: Validation) -> list[tuple[str, str]]:
+def headline_rows(found: RiskValidation) -> list[tuple[str, str]]:
     """The figures that exist, by name."""
     shuffles = found.permutations
     test = f"Log-rank p, one-sided, from {shuffles} permutations" if shuffles else "Log-rank p"
@@ -84,7 +84,7 @@ def headline_rows(found: Validation) -> list[tuple[str, str]]:
     return [(name, text) for name, text in rows.items() if text]
 
 
-def _validation_blocks(found: Validation, summary: RiskSummary) -> Iterator[Block]:
+def _validation_blocks(found: RiskValidation, summary: RiskSummary) -> Iterator[Block]:
     rows = headline_rows(found)
     yield Table("Out of sample, with 95% intervals", ["Figure", "Value"], rows)
     if not found.curves:
@@ -112,7 +112,7 @@ def _validation_blocks(found: Validation, summary: RiskSummary) -> Iterator[Bloc
         yield period_chart(found.periods)
 
 
-def _added_value_blocks(found: Validation, baseline: str) -> Iterator[Block]:
+def _added_value_blocks(found: RiskValidation, baseline: str) -> Iterator[Block]:
     added = found.added_value
     if added is None or not baseline:
         yield Text("With neither subtypes nor ages, what the genes add to them cannot be measured.")

@@ -14,8 +14,8 @@ from oncodrift.stats.class_moments import ClassMoments, class_moments
 
 
 @dataclass(frozen=True, slots=True)
-class Design:
-    """``cells`` gives each sample's row of ``matrix``."""
+class CellDesign:
+    """A design matrix with each distinct row once. ``cells`` gives each sample's row."""
 
     cells: Ints
     matrix: Floats
@@ -29,33 +29,36 @@ class Design:
         return len(self.cells) - self.rank
 
 
-def factor_design(first: Ints, second: Ints | None = None) -> Design:
+def factor_design(first: Ints, second: Ints | None = None) -> CellDesign:
     """A column for each level of ``first``, then for each level of ``second`` after its first."""
     if second is None:
         second = np.zeros_like(first)
     levels, cells = np.unique(np.column_stack([first, second]), axis=0, return_inverse=True)
     columns = [np.eye(side.max() + 1)[side] for side in levels.T]
-    return Design(cells, np.hstack([columns[0], columns[1][:, 1:]]))
+    return CellDesign(cells, np.hstack([columns[0], columns[1][:, 1:]]))
 
 
 @dataclass(frozen=True, slots=True)
-class Fit:
-    """``coefficients`` is design columns by genes; ``squares`` is the residual sum of squares."""
+class LeastSquares:
+    """Each gene's fit: coefficients, design columns by genes, and residual sums of squares."""
 
     coefficients: Floats
     squares: Floats
 
 
-def fit_cells(cells: ClassMoments, matrix: Floats) -> Fit:
+def fit_cells(cells: ClassMoments, matrix: Floats) -> LeastSquares:
     root = np.sqrt(cells.sizes)[:, None]
     coefficients = np.linalg.pinv(matrix * root) @ (cells.means * root)
     misfit = cells.sizes @ (cells.means - matrix @ coefficients) ** 2
-    return Fit(coefficients, cells.squares.sum(axis=0) + misfit)
+    return LeastSquares(coefficients, cells.squares.sum(axis=0) + misfit)
 
 
 @dataclass(frozen=True, slots=True)
 class Contrasts:
-    """``effects`` is contrasts by genes. Times the residual deviation, ``spreads`` is its error."""
+    """Estimated contrasts of each gene's coefficients.
+
+    ``effects`` is contrasts by genes. Times the residual deviation, ``spreads`` is its error.
+    """
 
     effects: Floats
     spreads: Floats
@@ -63,7 +66,7 @@ class Contrasts:
     df: int
 
 
-def contrast(values: Values | Floats, design: Design, weights: Floats) -> Contrasts:
+def contrast(values: Values | Floats, design: CellDesign, weights: Floats) -> Contrasts:
     """Ordinary least squares. ``weights`` is contrasts by design columns."""
     cells = class_moments(values, design.cells)
     fit = fit_cells(cells, design.matrix)
@@ -74,7 +77,7 @@ def contrast(values: Values | Floats, design: Design, weights: Floats) -> Contra
 
 
 def weighted_contrast(
-    values: Values, precisions: Values, design: Design, weights: Floats
+    values: Values, precisions: Values, design: CellDesign, weights: Floats
 ) -> Contrasts:
     """Weighted least squares with a precision for each value, solved exactly for each gene."""
     matrix, genes = design.matrix, values.shape[1]

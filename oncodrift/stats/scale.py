@@ -7,9 +7,17 @@ from numpy.typing import ArrayLike
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
 
+HIGHEST_LOG = 30
+"""No logarithm of expression is higher, in any base that is used."""
+
+
+def could_be_logs(highest: float) -> bool:
+    """Whether values that reach no higher than this may be logarithms."""
+    return highest <= HIGHEST_LOG
+
 
 def row_quantiles(values: Values, shares: ArrayLike) -> Floats:
-    """Rows by shares, leaving out NaN. Several times faster than ``numpy.nanquantile``."""
+    """Each row's quantiles, leaving out NaN: several times faster than ``numpy.nanquantile``."""
     ordered = np.array(values, order="C")  # Rows that are not contiguous sort more slowly.
     ordered.sort(axis=1)
     last = np.maximum(np.count_nonzero(ordered == ordered, axis=1) - 1, 0)
@@ -21,7 +29,7 @@ def row_quantiles(values: Values, shares: ArrayLike) -> Floats:
 def on_linear_scale(values: Values) -> Mask:
     """For each sample, whether its upper tail is too long for logs, ranks or z-scores."""
     low, middle, high = row_quantiles(values, [0.02, 0.5, 0.98]).T
-    return np.asarray((high > 30) & (high - middle > 3 * (middle - low)))
+    return np.asarray((high > HIGHEST_LOG) & (high - middle > 3 * (middle - low)))
 
 
 def linear_sources(values: Values, sources: Sequence[str]) -> Iterator[Ints]:

@@ -7,21 +7,29 @@ import numpy as np
 from oncodrift.arrays import Floats
 
 
+def normal_cdf(z: Floats) -> Floats:
+    """The standard normal distribution function, accurate far into the lower tail."""
+    tails = map(math.erfc, np.ravel(-z / math.sqrt(2)).tolist())
+    return np.fromiter(tails, np.float64, z.size).reshape(z.shape) / 2
+
+
 def two_sided_p(z: Floats) -> Floats:
-    return np.fromiter(map(math.erfc, (np.abs(z) / math.sqrt(2)).tolist()), np.float64, len(z))
-
-
-def false_discovery_rates(p: Floats, searched: int = 0) -> Floats:
-    """Benjamini and Hochberg's adjustment over the genes that could be tested.
-
-    If these were picked from ``searched`` genes, the rest count as failures.
-    """
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    bounds = p[order] * max(len(order), searched) / np.arange(1, len(order) + 1)
-    rates = p.copy()
-    rates[order] = np.minimum(np.minimum.accumulate(bounds[::-1])[::-1], 1)
-    return rates
+    """The chance of a standard normal value at least as far from zero as each of ``z``."""
+    return 2 * normal_cdf(-np.abs(z))
 
 
 def p_value(z: float | None) -> float | None:
-    return None if z is None or math.isnan(z) else float(two_sided_p(np.array([z]))[0])
+    """The two-sided p-value of one z, or None if there is no z."""
+    return None if z is None or math.isnan(z) else float(two_sided_p(np.array(z)))
+
+
+def false_discovery_rates(p: Floats, searched: int = 0) -> Floats:
+    """Benjamini and Hochberg's adjustment over the p-values that are not NaN.
+
+    If these were picked from ``searched`` tests, the rest count as failures.
+    """
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    bounds = p[order] * (max(len(order), searched) / np.arange(1, len(order) + 1))
+    rates = p.copy()
+    rates[order] = np.minimum(np.minimum.accumulate(bounds[::-1])[::-1], 1)
+    return rates

@@ -1,38 +1,36 @@
-"""A stored risk model, tried unchanged on the patients of a cohort that it has never seen."""
+"""A stored risk model, tried on the patients of a cohort that it has never seen."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from oncodrift.arrays import Values
 from oncodrift.engine.model import Model
 from oncodrift.profiles.alignment import GeneIndex
-from oncodrift.profiles.cohort import Cohort
+from oncodrift.profiles.cohort import Cohort, Sample
+from oncodrift.profiles.identity import SeenPatients
 from oncodrift.store.folder import Folder
 from oncodrift.store.queries import reading
 from oncodrift.stream.messages import arrival_at, profile_of
 from oncodrift.survival.cohorts import follow_up_of, patient_rows
-from oncodrift.survival.model import RiskSettings
+from oncodrift.survival.learner import RiskLearner
+from oncodrift.survival.model import Risk, RiskSettings
 from oncodrift.survival.summary import StoredCheck
 from oncodrift.survival.validation import validate
 
 
 def check_stored(path: Path, model: Model, cohort: Cohort, settings: RiskSettings) -> StoredCheck:
-    """A patient is known by any sample's id, patient id or very values, since ids get changed."""
-    aligned = GeneIndex(model.genes).align(cohort.genes, cohort.values)
-    ids, patients, profiles = _with_outcomes(path)
-    known = {
-        sample.patient_id or row
-        for row, sample in enumerate(cohort.samples)
-        if sample.sample_id in ids
-        or sample.patient_id in patients
-        or hash(aligned[row].tobytes()) in profiles
-    }
+    """Validate the risks of ``model``, of the state at ``path``, on the patients new to it."""
+    index = GeneIndex(model.genes)
+    aligned = index.align(cohort.genes, cohort.values)
+    seen = _with_outcomes(path, index).among(cohort.samples, aligned)
     usable = patient_rows(cohort.samples)
-    rows = [row for row in usable if (cohort.samples[row].patient_id or row) not in known]
-    given = []
-    for row in rows:
-        profile = profile_of(arrival_at(cohort, row).details, aligned[row])
-        given.append(model.assess(profile).risk)
-    refusals = Counter(risk.reason for risk in given if risk.reason)
+    rows = [row for row in usable if not seen[row]]
+    risks = list(_risks(model, cohort, aligned))
+    given = [risks[row] for row in rows]
+    refusals = Counter(risk.reason for risk in given if risk.risk is None)
     return StoredCheck(
         known=len(usable) - len(rows),
         refused=refusals.total(),
@@ -41,12 +39,26 @@ def check_stored(path: Path, model: Model, cohort: Cohort, settings: RiskSetting
     )
 
 
-def _with_outcomes(path: Path) -> tuple[set[str], set[str], set[int]]:
-    ids, patients, profiles = set(), set(), set()
+def _risks(model: Model, cohort: Cohort, aligned: Values) -> Iterator[Risk]:
+    """Each sample's risk. No outcome or label is learned, so the model's weights stay as stored.
+
+    A source that is new to the model is centred as in a replay, on its earlier profiles.
+    """
+    new_sources = RiskLearner(model=model.risk)
+    for row, values in enumerate(aligned):
+        profile = profile_of(arrival_at(cohort, row).details, values)
+        prepared = model.preprocess(profile)
+        yield replace(model, risk=new_sources.model).assess(profile, prepared).risk
+        if profile.source not in model.risk.centres and not prepared.unfit:
+            new_sources.note_profile(prepared.features, profile.source, prepared.measured)
+
+
+def _with_outcomes(path: Path, index: GeneIndex) -> SeenPatients:
+    seen = SeenPatients(ids_span_sources=True)
     with reading(Folder.existing(path)) as journal:
         for held, profile in journal.arrivals():
             if held.outcome:
-                ids.add(held.sample_id)
-                patients.add(profile.details.patient_id or "")
-                profiles.add(hash(journal.values(profile.seq).tobytes()))
-    return ids, patients, profiles
+                details = profile.details
+                sample = Sample(held.sample_id, details.source, patient_id=details.patient_id)
+                seen.add(sample, journal.values(profile.seq, index))
+    return seen

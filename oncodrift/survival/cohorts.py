@@ -1,6 +1,6 @@
 """A cohort's patients who have an outcome, ready for a Cox model."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from oncodrift.arrays import Ints, Values
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
+from oncodrift.profiles.identity import patient_of
 from oncodrift.stats.scale import linear_sources
 from oncodrift.survival.fitting import TrainingSet, stratum_codes
 from oncodrift.survival.followup import usable_time
@@ -20,10 +21,10 @@ MIN_LIBRARY_GENES = 1000  # the total of a short list follows the biology, not t
 
 def patient_rows(samples: Sequence[Sample]) -> list[int]:
     """Each patient's first sample that has a usable outcome."""
-    first: dict[str | int, int] = {}
+    first: dict[Hashable, int] = {}
     for row, sample in enumerate(samples):
         if usable_time(sample.time):
-            first.setdefault(sample.patient_id or row, row)
+            first.setdefault(patient_of(sample), row)
     return list(first.values())
 
 
@@ -38,6 +39,7 @@ def log_expression(values: Values, sources: Sequence[str]) -> Values:
 
 
 def follow_up_of(samples: Sequence[Sample | Patient], settings: RiskSettings) -> FollowUp:
+    """The patients' outcomes, with a stratum for each source if the settings ask for it."""
     return FollowUp(
         np.array([sample.time for sample in samples], np.float64),
         np.array([sample.event for sample in samples], bool),
@@ -48,6 +50,7 @@ def follow_up_of(samples: Sequence[Sample | Patient], settings: RiskSettings) ->
 def training_set(
     cohort: Cohort, panel: Ints, settings: RiskSettings
 ) -> tuple[list[Sample], TrainingSet]:
+    """A cohort's patients with outcomes: their samples, and their log values not yet centred."""
     rows = patient_rows(cohort.samples)
     if not rows:
         raise InputError(

@@ -1,4 +1,7 @@
-"""Harrell's concordance with its standard error, in O(n log^2 n)."""
+"""Harrell's concordance with its standard error, in O(n log^2 n).
+
+lifelines' has neither strata nor an error.
+"""
 
 from typing import NamedTuple
 
@@ -9,14 +12,14 @@ from oncodrift.survival.risksets import FollowUp
 
 
 class Concordance(NamedTuple):
-    """``influence`` is each patient's pull on the value. Its norm is the jackknife's error."""
+    """Harrell's C, and each patient's ``influence`` on it, whose norm is the jackknife error."""
 
     value: float
     influence: Floats
 
 
 def concordance(risk: Floats, follow_up: FollowUp) -> Concordance | None:
-    """Over pairs within a stratum; None if no pair can be ordered. Tied risks count a half."""
+    """Harrell's C over pairs within a stratum, or None if there is none. Ties count a half."""
     time, event, stratum = follow_up
     # A patient censored at the time of an event outlived it.
     exits = 2 * np.unique(time, return_inverse=True)[1] + ~event

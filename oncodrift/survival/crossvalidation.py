@@ -21,13 +21,14 @@ from oncodrift.survival.risksets import FollowUp
 from oncodrift.survival.selection import choose_genes, screens_all_genes
 from oncodrift.survival.summary import RiskSummary, summarise
 
-INNER_FOLDS = 5
+MAX_INNER_FOLDS = 10
+INNER_FITTED_PATIENTS = 20_000  # over all inner folds: a large cohort needs only a few
 BATCH = 50
 ENOUGH_EXCEEDANCES = 10
 
 
 def assign_folds(patients: int, folds: int, seed: int) -> Ints:
-    """Blind to the outcomes, so that the same folds serve every shuffle of them."""
+    """Each patient's fold. It is blind to the outcomes, so it serves every shuffle of them."""
     return np.random.default_rng(seed).permutation(patients) % folds
 
 
@@ -49,14 +50,26 @@ def _folds(cohort: TrainingSet, folds: Ints) -> Iterator[tuple[Ints, Ints, Train
         yield training, test, centred(cohort, training)
 
 
+def _searched(cohort: TrainingSet, settings: RiskSettings) -> TrainingSet:
+    """The cohort with only the genes that a fit can choose from."""
+    if screens_all_genes(settings):
+        return cohort
+    values = cohort.values.take(cohort.panel, axis=1)
+    return replace(cohort, values=values, panel=np.arange(len(cohort.panel)))
+
+
 def _settled_sources(sources: Iterable[str]) -> list[str]:
     return sorted(source for source, count in Counter(sources).items() if count >= MIN_PROFILES)
 
 
 def _fit(training: TrainingSet, settings: RiskSettings) -> RiskModel:
     """A model for values that are centred already. Folds inside ``training`` give its scale."""
-    inner = assign_folds(len(training.values), INNER_FOLDS, seed=0)
-    [scores] = _held_out_scores(training, settings, inner, [training.follow_up])
+    patients = len(training.values)
+    folds = min(max(INNER_FITTED_PATIENTS // max(patients, 1), 2), MAX_INNER_FOLDS)
+    inner = assign_folds(patients, folds, seed=0)
+    [scores] = _held_out_scores(
+        _searched(training, settings), settings, inner, [training.follow_up]
+    )
     try:
         model = fit_risk_model(training, settings, held_out_scale(scores, training.follow_up))
     except NoFit as failure:
@@ -151,9 +164,7 @@ def permutation_test(
     Each fold trains on the others' outcomes, so the pooled log-rank statistic is not chi-square.
     Besag and Clifford's rule stops early once p is plainly large.
     """
-    if not screens_all_genes(settings):
-        values = cohort.values.take(cohort.panel, axis=1)
-        cohort = replace(cohort, values=values, panel=np.arange(len(cohort.panel)))
+    cohort = _searched(cohort, settings)
     generator = np.random.default_rng([seed, 1])
     [observed] = _statistics(cohort, settings, folds, [cohort.follow_up])
     done = exceeded = 0

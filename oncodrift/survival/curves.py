@@ -1,6 +1,6 @@
-"""Kaplan-Meier curves and the log-rank test, which every summary of a stream needs.
+"""Kaplan-Meier curves, from lifelines, and the log-rank test.
 
-lifelines would add over a second of imports, and its log-rank test has no strata.
+The log-rank test is our own, since lifelines' has no strata and permutations call it often.
 """
 
 import math
@@ -9,8 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Mask
-from oncodrift.stats.intervals import Z95
-from oncodrift.stats.scaling import reciprocal
+from oncodrift.stats.standard_scores import reciprocal
 from oncodrift.survival.risksets import FollowUp, RiskSets
 
 MAX_POINTS = 200
@@ -32,17 +31,14 @@ class Curve(Struct, frozen=True, kw_only=True):
 
 def kaplan_meier(time: Floats, event: Mask, months: Floats) -> Floats:
     """Three rows: survival at ``months``, and Greenwood's 95% limits on the log-log scale."""
-    steps, deaths = np.unique(time[event], return_counts=True)
-    at_risk = (len(time) - np.sort(time).searchsorted(steps)).astype(np.float64)
-    survival = np.cumprod(1 - deaths / at_risk)
-    error = np.sqrt(np.cumsum(deaths * reciprocal(at_risk * (at_risk - deaths))))
-    power = np.exp(Z95 * error * reciprocal(-np.log(np.where(survival > 0, survival, 1))))
-    limits = np.hstack([np.ones((3, 1)), [survival, survival**power, survival ** (1 / power)]])
-    table: Floats = limits[:, steps.searchsorted(months, "right")]
-    return table
+    from lifelines import KaplanMeierFitter  # It takes a second to load, with pandas and SciPy.
+
+    fitter = KaplanMeierFitter().fit(time, event)
+    table = np.hstack([fitter.survival_function_, fitter.confidence_interval_])
+    return np.asarray(table[fitter.timeline.searchsorted(months, "right") - 1].T)
 
 
-def curve_months(time: Floats, event: Mask) -> Floats:
+def _curve_months(time: Floats, event: Mask) -> Floats:
     """Where a curve steps, thinned to a bounded number of points."""
     months = np.unique(np.concatenate([[0, time.max()], time[event]]))
     places = np.linspace(0, len(months) - 1, min(len(months), MAX_POINTS)).round().astype(int)
@@ -50,19 +46,21 @@ def curve_months(time: Floats, event: Mask) -> Floats:
     return thinned
 
 
-def describe_curve(group: str, time: Floats, event: Mask, table: Floats, longest: float) -> Curve:
-    """``table`` holds survival and its limits at :func:`curve_months`."""
+def survival_curve(group: str, follow_up: FollowUp, longest: float) -> Curve:
+    """One group's curve, on an axis that runs to ``longest`` months."""
+    time, event, _ = follow_up
+    months = _curve_months(time, event)
     spacing = next(
         (step for step in (1, 3, 6, 12, 24, 36, 60) if longest < 8 * step),
         120 * max(math.ceil(longest / 960), 1),
     )
     ticks = np.arange(longest // spacing + 1) * float(spacing)
-    survival, low, high = table.round(6).tolist()
+    survival, low, high = kaplan_meier(time, event, months).round(6).tolist()
     return Curve(
         group=group,
         patients=len(time),
         events=int(event.sum()),
-        months=curve_months(time, event).tolist(),
+        months=months.tolist(),
         survival=survival,
         low=low,
         high=high,
@@ -72,7 +70,7 @@ def describe_curve(group: str, time: Floats, event: Mask, table: Floats, longest
 
 
 def log_rank_z(high: Mask, follow_up: FollowUp) -> float | None:
-    """Stratified; positive when ``high`` has more events than expected. None with no contrast."""
+    """The stratified log-rank z, positive if ``high`` has excess events. None with no contrast."""
     if not follow_up.event.any():
         return None
     sets = RiskSets(follow_up)

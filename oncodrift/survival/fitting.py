@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Mask
 from oncodrift.stats.covariates import LARGEST_NUMBER, Covariates, Term, encode, terms_of
-from oncodrift.stats.scaling import Matrix, reciprocal
+from oncodrift.stats.standard_scores import Matrix, reciprocal
 from oncodrift.survival.model import (
     AGE,
     MIN_EVENTS,
@@ -65,7 +65,7 @@ class TrainingSet:
         )
 
 
-class Fit(NamedTuple):
+class CoxFit(NamedTuple):
     """The coefficients of the covariates' terms and of the genes, and each patient's score."""
 
     covariates: Floats
@@ -99,8 +99,10 @@ def cox_terms(names: Iterable[str], patients: Sequence[Covariates]) -> list[Term
 
 
 def _cox_term(term: Term, observed: Floats) -> Term | None:
-    """A level is centred. A number is also scaled, and winsorised so that an age typed as 650
-    decides neither a fit nor a risk.
+    """The term centred, or None if it is constant.
+
+    A number is also scaled, and winsorised so that an age typed as 650 decides neither a fit nor a
+    risk.
     """
     ordered = np.sort(observed[~np.isnan(observed)])
     if np.ptp(ordered) <= 1 / LARGEST_NUMBER:
@@ -133,19 +135,19 @@ def in_spreads(deviations: Floats) -> tuple[Floats, Floats]:
 
 def fit_rule(
     rule: Rule, covariates: Floats, genes: Floats, follow_up: FollowUp, picked: float = 0.0
-) -> Fit:
+) -> CoxFit:
     """A fit to standardised ``genes``, whose scores have a standard deviation of one."""
     _require_events(follow_up)
     if not genes.shape[1]:
         raise NoFit("no genes have been discovered yet")
     if rule == "paper":
         weights = _paper_weights(genes, follow_up)
-        fit = Fit(np.zeros(0), weights, genes @ weights)
+        fit = CoxFit(np.zeros(0), weights, genes @ weights)
     else:
         fit = _ridge(covariates, genes, follow_up, picked)
     if (spread := fit.scores.std()) < 1e-9:
         raise NoFit("the genes do not vary among the patients at risk")
-    return Fit(fit.covariates / spread, fit.genes / spread, fit.scores / spread)
+    return CoxFit(fit.covariates / spread, fit.genes / spread, fit.scores / spread)
 
 
 def _require_events(follow_up: FollowUp) -> None:
@@ -153,15 +155,15 @@ def _require_events(follow_up: FollowUp) -> None:
         raise NoFit(f"a risk needs {MIN_EVENTS} events to learn from, and there are {events}")
 
 
-def _ridge(covariates: Floats, genes: Floats, follow_up: FollowUp, picked: float) -> Fit:
-    """An event counts by the share of patients that it can be ranked against, as in concordance.
+def _ridge(covariates: Floats, genes: Floats, follow_up: FollowUp, picked: float) -> CoxFit:
+    """A ridge Cox fit in which an event counts by the share of patients still at risk.
 
-    Under proportional hazards that costs little. Otherwise it favours the early events, which are
-    the ones that a tumour's genes foretell.
+    That is how concordance weighs it. Under proportional hazards it costs little. Otherwise it
+    favours the early events, which are the ones that a tumour's genes foretell.
     """
     early = RiskSets(follow_up, early=True)
     free, weights = fit_ridge(covariates[early.order], genes[early.order], early, picked)
-    return Fit(free, weights, covariates @ free + genes @ weights)
+    return CoxFit(free, weights, covariates @ free + genes @ weights)
 
 
 def _paper_weights(genes: Floats, follow_up: FollowUp) -> Floats:

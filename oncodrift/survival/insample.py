@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.stats.intervals import Estimate
-from oncodrift.survival.curves import Curve, curve_months, describe_curve
+from oncodrift.survival.curves import Curve, survival_curve
 from oncodrift.survival.fitting import TrainingSet, fit_rule, in_spreads
 from oncodrift.survival.model import RiskModel
 from oncodrift.survival.ridge import NoFit
@@ -14,7 +14,7 @@ from oncodrift.survival.validation import concordance_estimate, hazard_ratio
 
 
 class InSample(Struct, frozen=True, kw_only=True):
-    """Optimistic by construction: for comparison with the paper, and no evidence of anything.
+    """The paper's figures, which are optimistic by construction and no evidence of anything.
 
     Unless ``current``, no gene passes the screen now, and these are the last that did.
     """
@@ -48,20 +48,14 @@ def paper_analysis(
     if not high.any():
         return None
 
-    from lifelines import KaplanMeierFitter
     from lifelines.statistics import logrank_test
 
-    curves = []
-    for group, rows in (("low", ~high), ("high", high)):
-        fitter = KaplanMeierFitter().fit(time[rows], event[rows])
-        table = fitter.survival_function_.join(fitter.confidence_interval_)
-        steps = table.loc[curve_months(time[rows], event[rows])].to_numpy().T
-        curves.append(describe_curve(group, time[rows], event[rows], steps, time.max()))
+    groups = {"low": follow_up.take(~high), "high": follow_up.take(high)}
     return InSample(
         genes=[names[gene] for gene in chosen],
         current=current,
         concordance=concordance_estimate(scores, follow_up),
         log_rank_p=float(logrank_test(time[high], time[~high], event[high], event[~high]).p_value),
         hazard_ratio=hazard_ratio(high, follow_up),
-        curves=curves,
+        curves=[survival_curve(name, group, time.max()) for name, group in groups.items()],
     )

@@ -45,10 +45,11 @@ def _fixed_point(deviations: Values) -> Values:
 
 
 class Patients(Struct, kw_only=True, eq=False):
-    """Those with the lowest lots: ``max_scored`` outcomes, and ``max_profiles`` with their genes.
+    """A bounded random sample of a stream's patients: those with the lowest lots.
 
-    The lot ignores the outcome. Keeping the latest news instead would fill the memory with
-    deaths, or with patients who have had no time for one.
+    It holds ``max_scored`` outcomes, and the genes of ``max_profiles`` as deviations from their
+    source's mean. The lot ignores the outcome. Keeping the latest news instead would fill the
+    memory with deaths, or with patients who have had no time for one.
     """
 
     max_scored: int = 10_000

@@ -7,8 +7,8 @@ import numpy as np
 
 from oncodrift.arrays import Floats
 from oncodrift.stats.blocks import blocks
-from oncodrift.stats.scaling import Matrix, reciprocal, standardise
 from oncodrift.stats.significance import two_sided_p
+from oncodrift.stats.standard_scores import Matrix, reciprocal, standardise
 from oncodrift.survival.risksets import FollowUp, RiskSets, hazard_weights
 
 BLOCK_CELLS = 60_000  # a block of genes and its temporaries stay in the processor's cache
@@ -16,8 +16,8 @@ MAX_STEPS = 25
 TOLERANCE = 1e-7
 
 
-class Screen(NamedTuple):
-    """Log hazard ratios per unit. NaN marks a gene that is constant or whose fit diverges.
+class GeneFits(NamedTuple):
+    """Each gene's own Cox fit, per unit. NaN marks one that is constant or whose fit diverges.
 
     ``trend_z`` is Grambsch and Therneau's score test of a hazard ratio that changes with the rank
     of time.
@@ -33,11 +33,11 @@ class Screen(NamedTuple):
         return two_sided_p(self.coefficient / self.error)
 
 
-def screen_genes(values: Matrix, follow_up: FollowUp) -> Screen:
+def screen_genes(values: Matrix, follow_up: FollowUp) -> GeneFits:
     """Fit each column of ``values``, patients by genes, on the patients for whom it is not NaN."""
     gaps = np.isnan(values)
     if not gaps.any():
-        return Screen(*_screen_complete(values, follow_up))
+        return GeneFits(*_screen_complete(values, follow_up))
     alike = defaultdict(list)
     for gene, pattern in enumerate(np.packbits(gaps.T, axis=1)):
         alike[pattern.tobytes()].append(gene)
@@ -45,7 +45,7 @@ def screen_genes(values: Matrix, follow_up: FollowUp) -> Screen:
     for genes in alike.values():
         rows = ~gaps[:, genes[0]]
         found[:, genes] = _screen_complete(values[:, genes][rows], follow_up.take(rows))
-    return Screen(*found)
+    return GeneFits(*found)
 
 
 def _screen_complete(values: Matrix, follow_up: FollowUp) -> Floats:

@@ -15,7 +15,7 @@ from oncodrift.survival.insample import InSample, paper_analysis
 from oncodrift.survival.model import SUBTYPE, Risk, RiskModel, RiskSettings
 from oncodrift.survival.risksets import FollowUp
 from oncodrift.survival.screen import screen_genes
-from oncodrift.survival.validation import Validation, ratio, validate
+from oncodrift.survival.validation import RiskValidation, hazard_ratio_from_log, validate
 
 Design = Literal["prospective", "held-out", "cross-validated"]
 # Two folds each score the other, so every pair counts twice and the variance can double.
@@ -49,15 +49,17 @@ class StoredCheck(Struct, frozen=True, kw_only=True):
     known: int
     refused: int
     reason: str | None
-    validation: Validation
+    validation: RiskValidation
 
 
 class RiskSummary(Struct, frozen=True, kw_only=True):
-    """``reason`` says why there is no model or, if ``fitted_patients``, why the last refit failed.
+    """A risk model, and how well the risks that were given agree with the outcomes.
 
+    ``reason`` says why there is no model or, if ``fitted_patients``, why the last refit failed.
+    ``scale`` is the model's log hazard ratio per standard deviation of its score.
     ``baseline_terms`` names what the genes' added value is measured against. ``sampled`` says
     that the stream has outgrown the memory, so that ``patients`` are a random sample of it.
-    Of the ``model_genes``, ``screened_genes`` were found by their outcomes and not in the panel.
+    Of the ``model_genes``, ``screened_genes`` are not in the panel.
     """
 
     design: Design
@@ -71,10 +73,10 @@ class RiskSummary(Struct, frozen=True, kw_only=True):
     fitted_events: int
     model_genes: int
     screened_genes: int
-    scale: float
+    scale: float | None
     covariates: list[str]
     baseline_terms: list[str]
-    validation: Validation
+    validation: RiskValidation
     genes: list[GeneEffect]
     in_sample: InSample | None
     stored: StoredCheck | None = None
@@ -90,7 +92,7 @@ def summarise(
     design: Design,
     listed: Ints,
 ) -> RiskSummary:
-    """``given`` and ``follow_up`` are the same patients. The ``listed`` genes are tabled."""
+    """The summary of the risks ``given`` to ``follow_up``'s patients. It tables ``listed``."""
     weighted = model.genes[model.main.weights != 0] if model.main else listed[:0]
     screened = int(np.isin(weighted, training.panel, invert=True).sum())
     used = dict.fromkeys(term.name for term, _ in model.clinical.terms)
@@ -104,7 +106,7 @@ def summarise(
         fitted_events=model.events,
         model_genes=len(weighted),
         screened_genes=screened,
-        scale=model.scale,
+        scale=model.scale if model.main else None,
         covariates=[name for name in settings.covariates if name.casefold() in used],
         baseline_terms=["subtype" if name == SUBTYPE else name for name in used],
         validation=validate(given, follow_up, FOLD_WIDENING if design == "cross-validated" else 1),
@@ -118,7 +120,7 @@ def summarise(
 def _gene_effects(
     model: RiskModel, training: TrainingSet, names: Sequence[str], listed: Ints
 ) -> list[GeneEffect]:
-    """The smallest p-value first."""
+    """The gene table, with the smallest p-value first."""
     screen = screen_genes(training.columns(listed), training.follow_up)
     # Genes from outside the panel were picked among all, and the rates must allow for that.
     picked = len(training.panel) < len(listed) < len(names)
@@ -139,7 +141,7 @@ def _gene_effects(
                 weight=weight,
                 coefficient=coefficient,
                 error=error,
-                hazard_ratio=ratio(coefficient * spread, error * spread),
+                hazard_ratio=hazard_ratio_from_log(coefficient * spread, error * spread),
                 p=gene_p,
                 fdr=fdr,
                 proportional_hazards_p=p_value(trend_z),

@@ -10,7 +10,7 @@ from oncodrift.arrays import Floats, Mask
 from oncodrift.stats.intervals import Z95, Estimate
 from oncodrift.stats.significance import p_value
 from oncodrift.survival.concordance import Concordance, concordance
-from oncodrift.survival.curves import Curve, curve_months, describe_curve, kaplan_meier, log_rank_z
+from oncodrift.survival.curves import Curve, kaplan_meier, log_rank_z, survival_curve
 from oncodrift.survival.fitting import MIN_AT_RISK
 from oncodrift.survival.model import Risk
 from oncodrift.survival.risksets import FollowUp
@@ -28,7 +28,7 @@ class AddedValue(Struct, frozen=True):
     gain: Estimate
 
 
-class Calibration(Struct, frozen=True):
+class SurvivalCheck(Struct, frozen=True):
     """The mean probability that a group was given at a horizon, beside its Kaplan-Meier one."""
 
     months: float
@@ -46,7 +46,7 @@ class Period(Struct, frozen=True):
     hazard_ratio: Estimate
 
 
-class Validation(Struct, frozen=True, kw_only=True):
+class RiskValidation(Struct, frozen=True, kw_only=True):
     """Out-of-sample figures. One that the outcomes cannot support is None.
 
     ``slope`` is the Cox coefficient of the risk, 1 if its scale is right. A small
@@ -65,7 +65,7 @@ class Validation(Struct, frozen=True, kw_only=True):
     added_value: AddedValue | None = None
     curves: list[Curve] = []
     periods: list[Period] = []
-    calibration: list[Calibration] = []
+    calibration: list[SurvivalCheck] = []
 
 
 def interval(value: float, error: float) -> Estimate | None:
@@ -73,7 +73,7 @@ def interval(value: float, error: float) -> Estimate | None:
     return Estimate(value, value - reach, value + reach) if math.isfinite(value + reach) else None
 
 
-def ratio(coefficient: float, error: float) -> Estimate | None:
+def hazard_ratio_from_log(coefficient: float, error: float) -> Estimate | None:
     """A hazard ratio from its logarithm; None if the fit has no finite one."""
     log = interval(coefficient, error)
     if log is None or max(-log.low, log.high) > 50:
@@ -81,18 +81,18 @@ def ratio(coefficient: float, error: float) -> Estimate | None:
     return Estimate(math.exp(log.value), math.exp(log.low), math.exp(log.high))
 
 
-def validate(given: Sequence[Risk], follow_up: FollowUp, widen: float = 1.0) -> Validation:
+def validate(given: Sequence[Risk], follow_up: FollowUp, widen: float = 1.0) -> RiskValidation:
     """Score the patients who were given a risk. ``widen`` multiplies the headline errors."""
     follow_up = follow_up.take(np.array([risk.risk is not None for risk in given], bool))
     given = [risk for risk in given if risk.risk is not None]
     time, event, _ = follow_up
     if event.sum() < MIN_SCORED_EVENTS:
-        return Validation(patients=len(given), events=int(event.sum()))
+        return RiskValidation(patients=len(given), events=int(event.sum()))
     scores = np.array([(risk.risk, risk.clinical, risk.combined) for risk in given], np.float64)
     high = np.array([risk.group == "high" for risk in given])
     groups = {name: rows for name, rows in (("low", ~high), ("high", high)) if rows.any()}
     fit = screen_genes(scores[:, :1], follow_up)
-    return Validation(
+    return RiskValidation(
         patients=len(given),
         events=int(event.sum()),
         concordance=concordance_estimate(scores[:, 0], follow_up, widen),
@@ -101,7 +101,9 @@ def validate(given: Sequence[Risk], follow_up: FollowUp, widen: float = 1.0) -> 
         slope=interval(fit.coefficient[0], widen * fit.error[0]),
         proportional_hazards_p=p_value(fit.trend_z[0]),
         added_value=_added_value(scores[:, 1], scores[:, 2], follow_up, widen),
-        curves=[_curve(name, follow_up.take(rows), time.max()) for name, rows in groups.items()],
+        curves=[
+            survival_curve(name, follow_up.take(rows), time.max()) for name, rows in groups.items()
+        ],
         periods=_periods(high, follow_up),
         calibration=_calibration(given, groups, follow_up),
     )
@@ -114,7 +116,7 @@ def concordance_estimate(risk: Floats, follow_up: FollowUp, widen: float = 1.0) 
 
 def hazard_ratio(high: Mask, follow_up: FollowUp, widen: float = 1.0) -> Estimate | None:
     fit = screen_genes(high[:, None].astype(np.float64), follow_up)
-    return ratio(fit.coefficient[0], widen * fit.error[0])
+    return hazard_ratio_from_log(fit.coefficient[0], widen * fit.error[0])
 
 
 def _bounded(found: Concordance, least: float, widen: float) -> Estimate:
@@ -134,12 +136,6 @@ def _added_value(
     )
 
 
-def _curve(group: str, follow_up: FollowUp, longest: float) -> Curve:
-    time, event, _ = follow_up
-    table = kaplan_meier(time, event, curve_months(time, event))
-    return describe_curve(group, time, event, table, longest)
-
-
 def _periods(high: Mask, follow_up: FollowUp) -> list[Period]:
     """Stretches with equal numbers of events."""
     time, event, stratum = follow_up
@@ -155,7 +151,7 @@ def _periods(high: Mask, follow_up: FollowUp) -> list[Period]:
 
 def _calibration(
     given: Sequence[Risk], groups: dict[str, Mask], follow_up: FollowUp
-) -> list[Calibration]:
+) -> list[SurvivalCheck]:
     found = []
     for horizon in sorted({months for risk in given for months in risk.survival}, key=float):
         months = float(horizon)
@@ -166,5 +162,5 @@ def _calibration(
             if (time >= months).sum() >= MIN_AT_RISK:
                 observed = Estimate(*kaplan_meier(time, event, np.array([months]))[:, 0].tolist())
                 mean = float(predicted[rows].mean())
-                found.append(Calibration(months, group, len(time), mean, observed))
+                found.append(SurvivalCheck(months, group, len(time), mean, observed))
     return found

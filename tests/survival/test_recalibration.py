@@ -36,8 +36,8 @@ def test_risks_shrink_when_genes_that_were_prognostic_stop_being_so():
 
 def test_cross_validated_risks_have_the_scale_of_a_log_hazard():
     slopes = []
-    for seed in range(6):
-        patients = training(*cohort(genes=40, effect=0.5, seed=seed))
-        given = held_out_risks(patients, RiskSettings(), assign_folds(300, 5, seed))
+    for seed in range(3):
+        patients = training(*cohort(patients=800, genes=40, effect=0.5, seed=seed))
+        given = held_out_risks(patients, RiskSettings(), assign_folds(800, 5, seed))
         slopes.append(validate(given, patients.follow_up).slope.value)
     assert np.mean(slopes) == pytest.approx(1, abs=0.2)

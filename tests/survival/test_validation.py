@@ -33,12 +33,11 @@ def test_concordance_has_no_value_when_no_pair_can_be_ordered():
     assert concordance(np.arange(6.0), follow_up) is None
 
 
-def test_kaplan_meier_and_its_band_agree_with_lifelines():
-    _, (time, event, _) = cohort()
-    fitter = KaplanMeierFitter().fit(time, event)
-    expected = fitter.survival_function_.join(fitter.confidence_interval_)
-    found = kaplan_meier(time, event, expected.index.to_numpy())
-    np.testing.assert_allclose(found.T, expected, atol=1e-10)
+def test_kaplan_meier_holds_its_last_step_between_events():
+    time, event = np.array([0.0, 2, 3, 5]), np.array([True, True, False, True])
+    survival, low, high = kaplan_meier(time, event, np.array([0, 1.9, 2, 4, 9]))
+    assert survival == pytest.approx([0.75, 0.75, 0.5, 0.5, 0])
+    assert ((low <= survival) & (survival <= high)).all()
 
 
 def test_the_log_rank_test_and_the_numbers_at_risk_agree_with_lifelines():

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
-from sklearn.utils import check_scalar
 
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.biomarkers.pruning import prune_correlated
@@ -16,7 +14,12 @@ from oncodrift.ensemble.centroid.predictor import (
     robust_scores,
 )
 from oncodrift.ensemble.centroid.probit import fit_probits
-from oncodrift.ensemble.estimator import ProfileClassifier, inner_folds
+from oncodrift.ensemble.estimator import (
+    ProfileClassifier,
+    check_correlation,
+    check_count,
+    inner_folds,
+)
 from oncodrift.ensemble.median_ratio import fit_median_ratio
 from oncodrift.errors import InputError
 from oncodrift.profiles.cohort import Sample
@@ -25,6 +28,7 @@ from oncodrift.stats.covariates import Covariates, Term, encode, known_covariate
 from oncodrift.stats.gaps import without_gaps
 from oncodrift.stats.omnibus import anova
 from oncodrift.stats.scale import row_quantiles
+from oncodrift.stats.significance import false_discovery_rates
 from oncodrift.stats.welch import normal_score, welch
 
 _COVARIATE_LIMIT = 4.0  # standard deviations, so that a mistyped age cannot outvote the profile
@@ -56,13 +60,29 @@ def _covariate_terms(names: Sequence[str], rows: Sequence[Covariates]) -> list[T
 class Centroid(ProfileClassifier):
     """Calls the class whose mean profile, over a few weakly correlated genes, is nearest.
 
-    ``genes`` is the size of the panel and ``correlation`` the most that two of its genes may have.
-    ``covariates`` names columns of the sample sheet, such as age and sex, for the probit scores.
-    ``adjust_batches`` cleans the training data of what each source adds, and drops the genes that
-    this changes much. Both read the ``samples`` given to ``fit``.
+    This is Allspice's method. It takes counts or logs, and normalises them itself.
 
-    >>> model = Centroid().fit([[1, 9], [2, 8], [9, 1], [8, 2]], ["B", "B", "T", "T"])
-    >>> model.predict([[7, 3]]).tolist()
+    Parameters
+    ----------
+    genes
+        The size of the panel.
+    correlation
+        The most that two genes of the panel may correlate.
+    covariates
+        Columns of the sample sheet, such as age and sex, that join the distances in the probit
+        scores. They are read from the ``samples`` given to ``fit`` and ``predict``.
+    adjust_batches
+        Clean the training data of what each source of the ``samples`` adds, and drop the genes
+        that this changes much.
+    random_state
+        The seed of the inner folds and of the batch adjustment.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"CD3E": [1, 2, 9, 8, 9], "CD19": [9, 8, 1, 2, 2]})
+    >>> model = Centroid().fit(table, ["B", "B", "T", "T", "T"])
+    >>> model.predict(pd.DataFrame({"CD19": [3], "CD3E": [7]})).tolist()
     ['T']
     """
 
@@ -86,7 +106,7 @@ class Centroid(ProfileClassifier):
         ranking = np.argsort(-separation(moments), kind="stable")
         # The paper's cohorts have thousands of informative genes. Where there are few, the walk
         # down the list must stop before the noise.
-        informative = np.count_nonzero(stats.false_discovery_control(anova(moments).p) < 0.05)
+        informative = np.count_nonzero(false_discovery_rates(anova(moments).p) < 0.05)
         ranking = ranking[: informative if informative >= len(moments.sizes) else self.genes]
         panel = prune_correlated(scores, ranking, self.correlation, self.genes)
         return panel, moments.means[:, panel]
@@ -94,7 +114,11 @@ class Centroid(ProfileClassifier):
     def _learn(
         self, values: Values, codes: Ints, samples: Sequence[Sample] | None
     ) -> CentroidPredictor:
-        check_scalar(self.genes, "genes", int, min_val=1)
+        check_count("genes", self.genes)
+        check_correlation(self.correlation)
+        names: object = self.covariates
+        if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+            raise InputError(f"covariates must be a list of column names, not {names!r}")
         rng = np.random.default_rng(self.random_state)
         samples = samples or [Sample("", "")] * len(values)
         scale = fit_median_ratio(values)

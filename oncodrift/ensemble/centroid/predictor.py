@@ -1,6 +1,5 @@
 """A fitted nearest-centroid model, with Allspice's proximity and exclusivity."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,15 +12,10 @@ from oncodrift.ensemble.median_ratio import MedianRatio
 from oncodrift.ensemble.predictor import Predictor, softmax
 from oncodrift.stats.covariates import Covariates, Term, encode, known_covariates
 from oncodrift.stats.covariates import covariate_value as covariate_value
+from oncodrift.stats.significance import normal_cdf
 from oncodrift.stats.welch import normal_score
 
 THRESHOLD = 0.5
-
-_erfc = np.vectorize(math.erfc, otypes=[float])
-
-
-def _normal_cdf(z: Floats) -> Floats:
-    return np.asarray(_erfc(-z / math.sqrt(2)) / 2)
 
 
 def robust_scores(logs: Values, centres: Values, spreads: Values) -> Values:
@@ -46,7 +40,7 @@ def distances(scores: Values, centroids: Floats) -> Floats:
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """``distances`` and ``proximities`` are samples by classes."""
+    """How near samples are to the centroids. The first two fields are samples by classes."""
 
     distances: Floats
     proximities: Floats
@@ -54,10 +48,10 @@ class Match:
 
 
 class CentroidPredictor(Predictor, frozen=True, kw_only=True, eq=False):
-    """``panel`` indexes ``scale.genes``.
+    """A fitted nearest-centroid classifier.
 
-    A class's probit score is its intercept, plus ``slope`` times the distance to its centroid,
-    plus the covariates' terms.
+    ``panel`` indexes ``scale.genes``. A class's probit score is its intercept, plus ``slope`` times
+    the distance to its centroid, plus the covariates' terms.
     """
 
     scale: MedianRatio
@@ -92,8 +86,8 @@ class CentroidPredictor(Predictor, frozen=True, kw_only=True, eq=False):
         probits = self._probits(away)
         second, first = np.sort(probits, axis=1)[:, -2:].T
         # The chi-square CDF with one degree of freedom, at the squared gap.
-        exclusivity = 2 * _normal_cdf(first - second) - 1
-        return Match(away, _normal_cdf(probits), exclusivity)
+        exclusivity = 2 * normal_cdf(first - second) - 1
+        return Match(away, normal_cdf(probits), exclusivity)
 
     def probabilities(self, values: Values) -> Floats:
         away = distances(self.scores(values), self.centroids)

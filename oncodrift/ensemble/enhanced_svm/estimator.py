@@ -9,10 +9,14 @@ from oncodrift.arrays import Ints, Values
 from oncodrift.biomarkers.pruning import prune_correlated
 from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.enhanced_svm.predictor import EnhancedSVMPredictor
-from oncodrift.ensemble.estimator import ProfileClassifier, inner_folds
+from oncodrift.ensemble.estimator import (
+    LinearProfileClassifier,
+    check_correlation,
+    inner_folds,
+    ranked,
+)
 from oncodrift.ensemble.ranball.fit import PENALTY, RARITY, SLOPE
 from oncodrift.ensemble.ranball.svm import fit_svm
-from oncodrift.ensemble.ranked import ranked
 from oncodrift.profiles.cohort import Sample
 from oncodrift.stats.class_moments import class_moments
 from oncodrift.stats.tails import all_pairs_tail
@@ -48,7 +52,7 @@ def enhanced_ranking(scores: Values, codes: Ints) -> Ints:
 
 
 def _fit(scores: Values, codes: Ints, genes: Ints) -> EnhancedSVMPredictor:
-    """With RanBALL's penalty, class weights and allowance for small classes."""
+    """An SVM with RanBALL's penalty, class weights and allowance for small classes."""
     sizes = np.bincount(codes)
     centre = class_moments(scores[:, genes], codes).means.mean(axis=0).astype(np.float32)
     features = scores[:, genes] - centre
@@ -63,13 +67,30 @@ def _fit(scores: Values, codes: Ints, genes: Ints) -> EnhancedSVMPredictor:
     )
 
 
-class EnhancedSVM(ProfileClassifier):
-    """Drops genes that correlate with a better one, and keeps as many as give the least error.
+class EnhancedSVM(LinearProfileClassifier):
+    """A linear SVM on the ranks of genes that set one class apart from all the others.
 
-    The error is that of a cross-validation inside ``fit``, in which the genes are chosen anew.
+    It drops genes that correlate with a better one, and keeps as many as give the least error in a
+    cross-validation inside ``fit``, in which the genes are chosen anew.
 
-    >>> model = EnhancedSVM().fit([[1, 9], [2, 8], [9, 1], [8, 2]], ["B", "B", "T", "T"])
-    >>> model.predict([[7, 3]]).tolist()
+    Parameters
+    ----------
+    correlation
+        The most that two chosen genes may correlate.
+    random_state
+        The seed of the inner folds.
+
+    Attributes
+    ----------
+    coef_
+        Classes by genes: the log odds per normal score, or per unit with under 50 genes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"CD3E": [1, 2, 9, 8, 9], "CD19": [9, 8, 1, 2, 2]})
+    >>> model = EnhancedSVM().fit(table, ["B", "B", "T", "T", "T"])
+    >>> model.predict(pd.DataFrame({"CD19": [3], "CD3E": [7]})).tolist()
     ['T']
     """
 
@@ -83,6 +104,7 @@ class EnhancedSVM(ProfileClassifier):
     def _learn(
         self, values: Values, codes: Ints, samples: Sequence[Sample] | None
     ) -> EnhancedSVMPredictor:
+        check_correlation(self.correlation)
         scores, ranks = ranked(values)
         class_sizes = np.bincount(codes)
         sizes = np.unique(np.minimum(len(class_sizes) * _GENES_A_CLASS, scores.shape[1]))

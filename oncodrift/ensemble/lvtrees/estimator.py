@@ -5,17 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.utils import check_scalar
 
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.ensemble.calibration import fit_slope
-from oncodrift.ensemble.estimator import ProfileClassifier, inner_folds
+from oncodrift.ensemble.estimator import (
+    ProfileClassifier,
+    check_count,
+    inner_folds,
+    logistic_regression,
+    ranked,
+)
 from oncodrift.ensemble.lvtrees.adasyn import adasyn
 from oncodrift.ensemble.lvtrees.predictor import Forest, LVTreesPredictor
 from oncodrift.ensemble.ranball.fit import SLOPE
 from oncodrift.ensemble.ranball.svm import fit_svm
-from oncodrift.ensemble.ranked import ranked
 from oncodrift.profiles.cohort import Sample
 from oncodrift.stats.class_moments import class_moments, ratio
 
@@ -25,7 +28,7 @@ _ENOUGH_HELD_OUT = 100
 
 
 def chi_square(values: Values, codes: Ints) -> Floats:
-    """Of each class's total against its share of the samples.
+    """Each gene's chi-square of the classes' totals against their shares of the samples.
 
     The statistic takes values for counts, so each gene is first moved to start at zero.
     """
@@ -34,6 +37,7 @@ def chi_square(values: Values, codes: Ints) -> Floats:
 
 
 def export_forest(fitted: ExtraTreesClassifier) -> Forest:
+    """A fitted forest as plain arrays."""
     trees = [member.tree_ for member in fitted.estimators_]
     sizes = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])
@@ -54,7 +58,7 @@ def _linear_members(features: Values, codes: Ints) -> tuple[Values, Values]:
     """Members by classes: the weights and intercepts that give log odds."""
     length = float(np.sqrt(np.mean(np.sum(features**2, axis=1)))) or 1.0
     scaled = features / length
-    logistic = LogisticRegression(C=_COST, max_iter=1000).fit(scaled, codes)
+    logistic = logistic_regression(_COST).fit(scaled, codes)
     weights, intercepts = logistic.coef_, logistic.intercept_
     if len(weights) == 1:
         weights = np.vstack([-weights, weights]) / 2
@@ -67,13 +71,27 @@ def _linear_members(features: Values, codes: Ints) -> tuple[Values, Values]:
 
 
 class LVTrees(ProfileClassifier):
-    """Keeps the ``genes`` with the highest chi-square, balances the classes by ADASYN, and votes.
+    """A vote of three models, after chi-square selection of genes and balancing by ADASYN.
 
-    Both steps are part of ``fit``, so in cross-validation they see the training fold alone.
+    Both steps are part of ``fit``, so in cross-validation they see the training fold alone. The
+    voters are logistic regression, a linear SVM and extra trees, on each profile's ranks.
 
-    >>> model = LVTrees().fit([[1, 9], [2, 8], [9, 1], [8, 2], [9, 2]], list("BBTTT"))
-    >>> model.predict([[3, 7]]).tolist()
-    ['B']
+    Parameters
+    ----------
+    genes
+        How many genes to keep.
+    trees
+        The size of the forest.
+    random_state
+        The seed of ADASYN, the forest and the inner folds.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"CD3E": [1, 2, 9, 8, 9], "CD19": [9, 8, 1, 2, 2]})
+    >>> model = LVTrees().fit(table, ["B", "B", "T", "T", "T"])
+    >>> model.predict(pd.DataFrame({"CD19": [3], "CD3E": [7]})).tolist()
+    ['T']
     """
 
     def __init__(self, *, genes: int = 400, trees: int = 50, random_state: int | None = 0) -> None:
@@ -96,7 +114,8 @@ class LVTrees(ProfileClassifier):
     def _learn(
         self, values: Values, codes: Ints, samples: Sequence[Sample] | None
     ) -> LVTreesPredictor:
-        check_scalar(self.genes, "genes", int, min_val=1)
+        check_count("genes", self.genes)
+        check_count("trees", self.trees)
         scores, ranks = ranked(values)
         # A mean of three members is too hesitant. Smaller forests, on held-out samples, show by
         # how much; a hundred such samples are enough for one number.

@@ -43,7 +43,7 @@ def vote(members: Floats) -> Floats:
 
 
 class LVTreesPredictor(RanBALLPredictor, frozen=True, kw_only=True):
-    """The linear members, logistic regression and the SVM, are stored as RanBALL's are.
+    """A fitted LVTrees, whose two linear members are stored as RanBALL's are.
 
     The vote's probabilities are raised to ``power``, which keeps their order.
     """

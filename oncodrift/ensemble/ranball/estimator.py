@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 
 from oncodrift.arrays import Ints, Values
-from oncodrift.ensemble.estimator import ProfileClassifier
+from oncodrift.ensemble.estimator import LinearProfileClassifier, check_count
 from oncodrift.ensemble.predictor import Predictor
 from oncodrift.ensemble.ranball.fit import Design, fit_ranball
 from oncodrift.profiles.cohort import Sample
@@ -16,7 +16,7 @@ from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.gaps import without_gaps
 
 
-class RanBALL(ProfileClassifier):
+class RanBALL(LinearProfileClassifier):
     """Linear SVMs on very sparse random projections, with their calibrated probabilities averaged.
 
     The defaults are the published method, which expects log expression. The stream's knowledge
@@ -24,20 +24,32 @@ class RanBALL(ProfileClassifier):
 
     Parameters
     ----------
-    members, dimensions
-        The number and size of the projections. None is made when there are no more genes than this.
+    members
+        The number of projections, each with its own SVM.
+    dimensions
+        The size of a projection. None is made when there are no more genes than this.
     ranks
         Replace each profile by the normal scores of its genes' ranks.
     genes
         Keep this many genes, chosen and weighted by how much of their variance is between classes.
+    random_state
+        The seed of the projections.
+
+    Attributes
+    ----------
+    coef_
+        Classes by genes: the members' mean log odds per unit, or per normal score with ``ranks``.
 
     Examples
     --------
+    >>> import numpy as np
     >>> values = np.random.default_rng(0).normal(size=(40, 2000))
     >>> values[:20, :100] += 2
     >>> model = RanBALL(members=5).fit(values[::2], ["T-ALL"] * 10 + ["KMT2A"] * 10)
     >>> model.predict(values[[1, 39]]).tolist()
     ['T-ALL', 'KMT2A']
+    >>> model.coef_.shape
+    (1, 2000)
     """
 
     def __init__(
@@ -57,9 +69,9 @@ class RanBALL(ProfileClassifier):
 
     def _learn(self, values: Values, codes: Ints, samples: Sequence[Sample] | None) -> Predictor:
         design = Design(
-            members=check_scalar(self.members, "members", int, min_val=1),
-            dimensions=check_scalar(self.dimensions, "dimensions", int, min_val=1),
-            genes=None if self.genes is None else check_scalar(self.genes, "genes", int, min_val=1),
+            members=check_count("members", self.members),
+            dimensions=check_count("dimensions", self.dimensions),
+            genes=None if self.genes is None else check_count("genes", self.genes),
             seed=int(check_random_state(self.random_state).randint(2**31)),
         )
         if self.ranks:

@@ -16,8 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.ensemble.median_ratio import MIN_GENES_TO_NORMALISE
-from oncodrift.ensemble.predictor import Predictor
+from oncodrift.ensemble.predictor import MIN_GENES_TO_NORMALISE, Predictor
 from oncodrift.ensemble.ranball.predictor import RanBALLPredictor
 from oncodrift.errors import InputError
 from oncodrift.phrases import some

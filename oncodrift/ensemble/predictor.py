@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from oncodrift.arrays import Floats, Values
 
+MIN_GENES_TO_NORMALISE = 50
+"""Among fewer, a profile's median and ranks move with its subtype as much as with its depth."""
+
 
 class Predictor(Struct, frozen=True, kw_only=True, tag=True, eq=False):
     """The stored form of a classifier. Its columns are the class codes 0, 1, ... that it learned.

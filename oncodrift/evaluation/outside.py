@@ -7,7 +7,7 @@ import numpy as np
 
 from oncodrift.arrays import Values
 from oncodrift.ensemble.estimator import ranked
-from oncodrift.ensemble.median_ratio import MIN_GENES_TO_NORMALISE
+from oncodrift.ensemble.predictor import MIN_GENES_TO_NORMALISE
 from oncodrift.errors import InputError
 from oncodrift.evaluation.trial import Trial, make_trial
 from oncodrift.phrases import counted

@@ -1,6 +1,6 @@
 """The files of an evaluation, other than its report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import compress
 from pathlib import Path
 
@@ -22,6 +22,24 @@ def _write_predictions(path: Path, trial: Trial, result: Result) -> None:
     save_csv(path, *prediction_table(answers, trial.classes))
 
 
+def repeat_table(
+    trial: Trial, results: Mapping[str, Result]
+) -> tuple[list[str], Iterator[list[object]]]:
+    """Every held-out answer of every model and repeat, from which the scores follow."""
+    columns = ["model", "repeat", "fold", "sample_id", "label", "top"]
+
+    def rows() -> Iterator[list[object]]:
+        for name, result in results.items():
+            for repeat, probabilities in enumerate(result.held_out.probabilities):
+                for row in trial.tested.nonzero()[0].tolist():
+                    sample, chances = trial.samples[row], probabilities[row]
+                    place = name, repeat + 1, int(trial.folds[repeat, row]) + 1
+                    top = trial.classes[chances.argmax()]
+                    yield [*place, sample.sample_id, sample.label, top, *chances.tolist()]
+
+    return [*columns, *(f"p_{name}" for name in trial.classes)], rows()
+
+
 def _summary(trial: Trial, result: Result) -> dict[str, object]:
     return {
         "metrics": {name: estimate.value for name, estimate in result.scores.overall.items()},
@@ -37,7 +55,11 @@ def _summary(trial: Trial, result: Result) -> dict[str, object]:
 def write_files(
     out: Path, trial: Trial, results: Mapping[str, Result], studies: Studies | None, seed: int
 ) -> None:
-    """predictions.csv is the first model's. Of several models, each also has a file of its own."""
+    """Write the tables and the summary.
+
+    predictions.csv is the first model's. Of several models, each also has a file of its own.
+    """
+    save_csv(out / "repeats.csv", *repeat_table(trial, results))
     _write_predictions(out / "predictions.csv", trial, next(iter(results.values())))
     for name, result in results.items() if len(results) > 1 else ():
         _write_predictions(out / f"predictions-{name}.csv", trial, result)

@@ -44,12 +44,15 @@ def _risks(model: Model, cohort: Cohort, aligned: Values) -> Iterator[Risk]:
 
     A source that is new to the model is centred as in a replay, on its earlier profiles.
     """
-    new_sources = RiskLearner(model=model.risk)
+    new_sources, stored_sources = RiskLearner(model=model.risk), set(model.risk.centres)
     for row, values in enumerate(aligned):
         profile = profile_of(arrival_at(cohort, row).details, values)
-        prepared = model.preprocess(profile)
-        yield replace(model, risk=new_sources.model).assess(profile, prepared).risk
-        if profile.source not in model.risk.centres and not prepared.unfit:
+        if model.risk is not new_sources.model:
+            model = replace(model, risk=new_sources.model)
+        assessment = model.assess(profile)
+        yield assessment.risk
+        prepared = assessment.preprocessed
+        if profile.source not in stored_sources and prepared.objection is None:
             new_sources.note_profile(prepared.features, profile.source, prepared.measured)
 
 

@@ -14,7 +14,7 @@ MIN_PROFILES = 10
 """Profiles that a mean needs. Its error is then under a third of the spread between patients."""
 
 RECENT_PROFILES = 100
-"""The most that the past weighs in a mean, which so follows a lab whose values drift."""
+"""The most that the past weighs in a mean, which so follows a lab that changes."""
 
 
 class SourceMean(Struct, kw_only=True, eq=False):
@@ -33,7 +33,9 @@ class SourceMean(Struct, kw_only=True, eq=False):
         self._widen(len(profile))
         self.profiles += 1
         measured = ~np.isnan(profile)
-        np.minimum(self.counts + measured, RECENT_PROFILES, out=self.counts)
+        if self.profiles > RECENT_PROFILES:
+            self.counts *= 1 - 1 / RECENT_PROFILES
+        self.counts += measured
         steps = (profile - self.means) / np.maximum(self.counts, 1)
         np.add(self.means, steps, out=self.means, where=measured)
 

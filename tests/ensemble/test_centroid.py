@@ -10,8 +10,8 @@ from oncodrift.ensemble.centroid.batch_adjustment import (
     surrogate_variables,
 )
 from oncodrift.ensemble.centroid.estimator import separation
+from oncodrift.ensemble.centroid.median_ratio import fit_median_ratio
 from oncodrift.ensemble.centroid.predictor import robust_scores
-from oncodrift.ensemble.median_ratio import fit_median_ratio
 from oncodrift.errors import InputError
 from oncodrift.stats.class_moments import class_moments
 from tests.planted import as_counts, cohort_of, planted

@@ -107,6 +107,13 @@ def test_a_lab_with_few_genes_keeps_its_risks_beside_one_with_many():
     assert lacking.reason == "too few of the risk model's genes were measured"
 
 
+def test_a_gene_that_a_lab_stops_measuring_leaves_its_mean():
+    mean = SourceMean()
+    for row in range(400):
+        mean.add(np.float32([1, 2 if row < 100 else np.nan]))
+    np.testing.assert_array_equal(mean.centre(np.arange(2)), [1, np.nan])
+
+
 def test_a_sources_mean_is_exact_until_it_starts_to_fade():
     values = np.random.default_rng(0).normal(size=(RECENT_PROFILES, 3)).astype(np.float32)
     values[::2, 1], values[5:, 2] = np.nan, np.nan

@@ -8,6 +8,7 @@ from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.biomarkers.pruning import prune_correlated
 from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.centroid.batch_adjustment import adjust_batches, stable_genes
+from oncodrift.ensemble.centroid.median_ratio import fit_median_ratio
 from oncodrift.ensemble.centroid.predictor import (
     CentroidPredictor,
     distances,
@@ -20,7 +21,6 @@ from oncodrift.ensemble.estimator import (
     check_count,
     inner_folds,
 )
-from oncodrift.ensemble.median_ratio import fit_median_ratio
 from oncodrift.errors import InputError
 from oncodrift.profiles.cohort import Sample
 from oncodrift.stats.class_moments import ClassMoments, class_moments

@@ -8,10 +8,9 @@ import numpy as np
 from msgspec import structs
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.ensemble.median_ratio import MedianRatio
+from oncodrift.ensemble.centroid.median_ratio import MedianRatio
 from oncodrift.ensemble.predictor import Predictor, softmax
 from oncodrift.stats.covariates import Covariates, Term, encode, known_covariates
-from oncodrift.stats.covariates import covariate_value as covariate_value
 from oncodrift.stats.significance import normal_cdf
 from oncodrift.stats.welch import normal_score
 

@@ -4,13 +4,11 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Ints, Values
+from oncodrift.ensemble.predictor import MIN_GENES_TO_NORMALISE
 from oncodrift.profiles.units import linear_scale
 from oncodrift.stats.gaps import gene_means
-from oncodrift.stats.gaps import without_gaps as without_gaps
 from oncodrift.stats.scale import on_linear_scale, row_quantiles
 
-MIN_GENES_TO_NORMALISE = 50
-"""Among fewer, a profile's median and ranks move with its subtype as much as with its depth."""
 _SHARES = np.linspace(0, 1, 201)
 _WIDTH_TOLERANCE = 1.3
 

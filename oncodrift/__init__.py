@@ -1,3 +1,104 @@
-"""Cancer subtype calls from streams of gene-expression profiles."""
+"""Cancer subtype calls from streams of gene-expression profiles.
 
-__version__ = "0.2.0"
+Each name is imported when it is first used, so that ``import oncodrift`` costs next to nothing.
+
+Examples
+--------
+>>> import oncodrift
+>>> cohort = oncodrift.read_cohort(oncodrift.DEMO)
+>>> model = oncodrift.train(cohort[:60])
+>>> calls = model.classify(cohort[60:])
+>>> calls[["sample_id", "top", "confidence", "status"]].shape
+(68, 4)
+"""
+
+from typing import TYPE_CHECKING
+
+from oncodrift.errors import InputError
+from oncodrift.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from oncodrift.api.classifying import Calls, TrainedModel, load
+    from oncodrift.api.data import read_cohort
+    from oncodrift.api.evaluating import Evaluation, evaluate
+    from oncodrift.api.explaining import Explanation, explain
+    from oncodrift.api.inspecting import inspect
+    from oncodrift.api.marker_analysis import MarkerAnalysis, find_markers
+    from oncodrift.api.replaying import Replay, replay
+    from oncodrift.api.simulating import simulate
+    from oncodrift.api.survival_analysis import SurvivalAnalysis, evaluate_survival
+    from oncodrift.api.training import ReferenceModel, train
+    from oncodrift.api.upkeep import backup, forget, restore, rollback, versions
+    from oncodrift.engine.online import FDDES
+    from oncodrift.ensemble.centroid.estimator import Centroid
+    from oncodrift.ensemble.enhanced_svm.estimator import EnhancedSVM
+    from oncodrift.ensemble.lvtrees.estimator import LVTrees
+    from oncodrift.ensemble.ranball.estimator import RanBALL
+    from oncodrift.profiles.cohort import Cohort
+    from oncodrift.profiles.reading import DEMO
+
+__version__ = "0.3.0"
+
+__all__ = [
+    "DEMO",
+    "FDDES",
+    "Calls",
+    "Centroid",
+    "Cohort",
+    "EnhancedSVM",
+    "Evaluation",
+    "Explanation",
+    "InputError",
+    "LVTrees",
+    "MarkerAnalysis",
+    "RanBALL",
+    "ReferenceModel",
+    "Replay",
+    "SurvivalAnalysis",
+    "TrainedModel",
+    "backup",
+    "evaluate",
+    "evaluate_survival",
+    "explain",
+    "find_markers",
+    "forget",
+    "inspect",
+    "load",
+    "read_cohort",
+    "replay",
+    "restore",
+    "rollback",
+    "simulate",
+    "train",
+    "versions",
+]
+
+_NAMES_BY_MODULE = {
+    "api.classifying": ("Calls", "TrainedModel", "load"),
+    "api.data": ("read_cohort",),
+    "api.evaluating": ("Evaluation", "evaluate"),
+    "api.explaining": ("Explanation", "explain"),
+    "api.inspecting": ("inspect",),
+    "api.marker_analysis": ("MarkerAnalysis", "find_markers"),
+    "api.replaying": ("Replay", "replay"),
+    "api.simulating": ("simulate",),
+    "api.survival_analysis": ("SurvivalAnalysis", "evaluate_survival"),
+    "api.training": ("ReferenceModel", "train"),
+    "api.upkeep": ("backup", "forget", "restore", "rollback", "versions"),
+    "engine.online": ("FDDES",),
+    "ensemble.centroid": ("Centroid",),
+    "ensemble.enhanced_svm": ("EnhancedSVM",),
+    "ensemble.lvtrees": ("LVTrees",),
+    "ensemble.ranball": ("RanBALL",),
+    "profiles.cohort": ("Cohort",),
+    "profiles.reading": ("DEMO",),
+}
+
+if not TYPE_CHECKING:  # A type checker would take it to mean that every name exists.
+    __getattr__ = lazy_names(
+        __name__, {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+    )
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -5,4 +5,13 @@ class InputError(ValueError):
     """Input that cannot be used. The message names the cause and, where there is one, the remedy.
 
     Commands print it and exit with status 2, and the service answers it with a 4xx.
+
+    Examples
+    --------
+    >>> import oncodrift
+    >>> try:
+    ...     oncodrift.load("nowhere")
+    ... except oncodrift.InputError as error:
+    ...     print(error)
+    nowhere holds no state: make one with train, replay or serve
     """

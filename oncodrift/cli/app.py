@@ -1,18 +1,48 @@
-"""The ``oncodrift`` command: finds the subcommands and turns bad input into one message."""
+"""The ``oncodrift`` command: lists the subcommands and turns bad input into one message."""
 
-import importlib
+import dataclasses
+import functools
+import inspect
 import os
-import pkgutil
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
 from oncodrift import __version__
-from oncodrift.cli import commands
-from oncodrift.cli.groups import expand_groups
-from oncodrift.cli.terminal import say
+from oncodrift.cli.commands import (
+    analysis,
+    calling,
+    cohorts,
+    demo,
+    learning,
+    publish,
+    serve,
+    upkeep,
+)
+from oncodrift.cli.terminal import notes_on_terminal, say
 from oncodrift.errors import InputError
+
+COMMANDS: tuple[Callable[..., None], ...] = (
+    upkeep.backup,
+    calling.classify,
+    demo.demo,
+    analysis.evaluate,
+    calling.explain,
+    upkeep.forget,
+    cohorts.inspect,
+    analysis.markers,
+    publish.publish,
+    learning.replay,
+    upkeep.restore,
+    upkeep.rollback,
+    serve.serve,
+    cohorts.simulate,
+    analysis.survival,
+    learning.train,
+    upkeep.versions,
+)
 
 
 def _show_version(asked: bool) -> None:
@@ -30,7 +60,6 @@ def _root(
 
 
 def build_app() -> typer.Typer:
-    """Each module of ``commands`` holds a function of its own name."""
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
@@ -40,12 +69,36 @@ def build_app() -> typer.Typer:
         # Rich tracebacks can print local variables, and those hold patient data.
         pretty_exceptions_enable=False,
     )
-    for found in pkgutil.iter_modules(commands.__path__):
-        module = importlib.import_module(f"{commands.__name__}.{found.name}")
-        command = expand_groups(getattr(module, found.name))
+    for command in COMMANDS:
         # Left to itself, the list of commands cuts each description to one line.
-        app.command(short_help=command.__doc__)(command)
+        app.command(short_help=command.__doc__)(_with_groups_expanded(command))
     return app
+
+
+def _with_groups_expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass parameter, and hand the command the dataclass.
+
+    In this way, options that several commands share are declared once.
+    """
+    groups: dict[str, Any] = {}
+    flat: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            flat += inspect.signature(groups[name]).parameters.values()
+        else:
+            flat.append(parameter)
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{f.name: given.pop(f.name) for f in dataclasses.fields(group)})
+        command(**given)
+
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
+    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run
 
 
 def _cause(error: Exception) -> str:
@@ -60,7 +113,8 @@ def main(arguments: list[str] | None = None) -> None:
     for library in ("OPENBLAS", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", os.environ.get("OMP_NUM_THREADS", "1"))
     try:
-        build_app()(arguments, prog_name="oncodrift")
+        with notes_on_terminal():
+            build_app()(arguments, prog_name="oncodrift")
     except (InputError, OSError) as error:
         say(f"oncodrift: {_cause(error)}")
         sys.exit(2)

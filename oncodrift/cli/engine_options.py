@@ -6,18 +6,21 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from oncodrift.cli.settings import PREFIX, Config, Horizons, Stratify
-from oncodrift.errors import InputError
+from oncodrift.cli.shared_options import PREFIX, Config, Horizons, Stratify
 
 RISK = {
-    "risk_rule": "rule", "risk_covariate": "covariates", "risk_screen": "screen",
-    "stratify": "stratify", "horizon": "horizons",
-}  # fmt: skip
+    "risk_rule": "rule",
+    "risk_covariate": "covariates",
+    "risk_screen": "screen",
+    "stratify": "stratify",
+    "horizon": "horizons",
+}
+"""The options of the risk model, and their names among its settings."""
 
 
 @dataclass(frozen=True)
 class EngineOptions:
-    """An option that is not given keeps the state's value, or else takes the preset's."""
+    """The engine's settings. One that is not given keeps the state's value, or the preset's."""
 
     config: Config = None
     preset: Annotated[
@@ -86,32 +89,24 @@ class EngineOptions:
         if self.covariate:
             chosen["covariates"] = chosen.pop("covariate")
         if self.panel is not None:
-            chosen["panel"] = _panel_genes(self.panel)
+            from oncodrift.api.training import panel_genes
+
+            chosen["panel"] = panel_genes(self.panel)
         if self.classes is not None:
             chosen["classes"] = [name.strip() for name in self.classes.split(",") if name.strip()]
         return {name: v for name, v in chosen.items() if name not in ("config", "gene_list")}
 
-    def check(self) -> None:
-        """Refuse a value that is out of range before any file is read."""
-        from oncodrift.engine.settings import make_settings
+    def keywords(self) -> dict[str, Any]:
+        """The same for ``oncodrift.train`` and ``oncodrift.replay``, which read the gene list."""
+        return self.given() | {"gene_list": self.gene_list}
 
-        alone = ("window", "window_genes", "level", "memory", "seed")
-        make_settings({name: value for name, value in self.given().items() if name in alone})
+    def check(self) -> None:
+        """Refuse a value that is out of range before a state is opened."""
+        from oncodrift.api.training import check_ranges
+
+        check_ranges(self.given())
 
     def genes(self) -> tuple[str, ...]:
-        from oncodrift.profiles.alignment import resolve
-        from oncodrift.profiles.reading import read_genes
+        from oncodrift.api.training import state_genes
 
-        return resolve(read_genes(self.gene_list)) if self.gene_list else ()
-
-
-def _panel_genes(panel: str) -> tuple[str, ...]:
-    from oncodrift.profiles.panels import PANELS
-
-    if (name := panel.lower()) == "none" or name in PANELS:
-        return PANELS.get(name, ())
-    if not Path(panel).is_file():
-        raise InputError(f"the panel {panel!r} is no file, nor one of: {', '.join(PANELS)}, none")
-    from oncodrift.profiles.reading import read_genes
-
-    return read_genes(Path(panel))
+        return state_genes(self.gene_list)

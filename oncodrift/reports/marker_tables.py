@@ -1,18 +1,15 @@
-"""The files of a marker analysis, other than its report."""
+"""The tables of a marker analysis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from oncodrift.arrays import Floats, Ints, Mask
 from oncodrift.biomarkers.confirmation import Confirmation
 from oncodrift.biomarkers.enrichment import Enriched
 from oncodrift.biomarkers.overlap import Overlap, dice_overlaps
 from oncodrift.biomarkers.study import CONTROL, DIFFERENTIAL, ENHANCED, UNIQUE, Study
-from oncodrift.reports.spreadsheet import save_csv
 
 Row = Sequence[str | int | float | None]
 WORDS = np.array(["", "up", "down"], dtype=object)
@@ -95,22 +92,18 @@ def _overlap_rows(study: Study) -> Iterator[Row]:
                 yield kind, direction, *overlap
 
 
-def write_tables(
-    out: Path, study: Study, enriched: Sequence[Enriched], confirmed: Sequence[Confirmation]
-) -> None:
-    """Every table is written, if only as a header, so that none is left from an earlier run."""
+def marker_tables(
+    study: Study, enriched: Sequence[Enriched], confirmed: Sequence[Confirmation]
+) -> dict[str, tuple[Sequence[str], Callable[[], Iterable[Sequence[object]]]]]:
+    """Each table's columns, and a function that gives its rows."""
     effects = "class", "gene", "log_fold_change", "t", "p"
     screens = "anova_f", "anova_p", "anova_fdr", "kruskal_h", "kruskal_p", "kruskal_fdr"
-    save_csv(out / "differential.csv", (*effects, "fdr", "direction"), _differential_rows(study))
-    save_csv(out / "genes.csv", ("gene", "status", *screens), _gene_rows(study))
-    save_csv(out / "control.csv", (*effects, "direction"), _control_rows(study))
-    save_csv(out / "enhanced.csv", ENHANCED_COLUMNS, enhanced_rows(study))
-    save_csv(out / "overlaps.csv", OVERLAP_COLUMNS, _overlap_rows(study))
-    save_csv(out / "enrichment.csv", Enriched._fields, enriched)
-    save_csv(out / "discovered.csv", Confirmation._fields, confirmed)
-
-
-def write_adjusted(path: Path, study: Study) -> None:
-    """The values that the tests and plots used: logs, after ComBat if it ran."""
-    ids = pd.Index([sample.sample_id for sample in study.data.samples], name="sample_id")
-    pd.DataFrame(study.logs, ids, study.data.genes).T.rename_axis("gene").to_parquet(path)
+    return {
+        "differential": ((*effects, "fdr", "direction"), lambda: _differential_rows(study)),
+        "genes": (("gene", "status", *screens), lambda: _gene_rows(study)),
+        "control": ((*effects, "direction"), lambda: _control_rows(study)),
+        "enhanced": (ENHANCED_COLUMNS, lambda: enhanced_rows(study)),
+        "overlaps": (OVERLAP_COLUMNS, lambda: _overlap_rows(study)),
+        "enrichment": (Enriched._fields, lambda: enriched),
+        "discovered": (Confirmation._fields, lambda: confirmed),
+    }

@@ -1,1 +1,4 @@
-"""One module for each command. Heavy imports wait inside it, so that ``--help`` is quick."""
+"""The subcommands. Each declares its options, calls the API and prints.
+
+They import anything heavy only when they run, so that ``--help`` is quick.
+"""

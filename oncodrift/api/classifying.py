@@ -1,0 +1,289 @@
+"""A trained model, and its calls on new samples."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+
+from oncodrift.api import arguments
+from oncodrift.api.arguments import PathLike, Progress, public
+from oncodrift.api.data import Data, read_all, several
+from oncodrift.api.results import Result, frame_of
+from oncodrift.engine.model import Model
+from oncodrift.errors import InputError
+from oncodrift.evaluation.metrics import confusion_metrics
+from oncodrift.phrases import counted, some
+from oncodrift.profiles.labels import label_key
+from oncodrift.reports.spreadsheet import save_csv, write_csv
+from oncodrift.store.folder import Folder
+from oncodrift.stream.answers import Answer, prediction_table
+from oncodrift.stream.messages import Arrival, arrival_at
+from oncodrift.stream.scoring import Scorer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from oncodrift.reports.page import Section
+
+MOST_GENES = 100
+REPORTED_GENES = 10
+
+
+class TrainedModel:
+    """A model that calls subtypes. It comes from `train`, `load` or a replay, and never changes.
+
+    Attributes
+    ----------
+    classes : tuple of str
+        The subtypes that it can call.
+    genes : tuple of str
+        The genes that it reads.
+    units : str or None
+        Those of the samples that it learned. New samples are converted to them where they can be.
+    version : int
+        The ``model_version`` of its calls.
+    state : Path or None
+        The folder that it is kept in.
+
+    Examples
+    --------
+    >>> import oncodrift
+    >>> model = oncodrift.train(oncodrift.simulate(samples=60, genes=200, classes=2))
+    >>> sorted(model.classes), len(model.genes)
+    (['subtype-1', 'subtype-2'], 200)
+    """
+
+    def __init__(self, model: Model, state: Path | None = None) -> None:
+        if not isinstance(model, Model):
+            raise InputError("a TrainedModel comes from oncodrift.train or oncodrift.load")
+        self.engine_model = model
+        self.classes, self.genes, self.units = model.classes, model.genes, model.units
+        self.version, self.state = model.version, state
+        self._scorer = Scorer(model)
+
+    def __repr__(self) -> str:
+        classes = f"{len(self.classes)} classes ({some(self.classes, 6)})"
+        return f"<Model version {self.version}: {len(self.genes):,} genes, {classes}>"
+
+    @public
+    def classify(
+        self,
+        data: "Data | Sequence[Data]",
+        *,
+        source: str | None = None,
+        genes: int = 0,
+        **options: Any,
+    ) -> "pd.DataFrame":
+        """Call each sample by itself. Nothing is learned or stored.
+
+        Parameters
+        ----------
+        data
+            As for `read_cohort`, or a list of such.
+        source
+            The lab or platform. One that the model has met gets its own correction.
+        genes
+            Add the column ``genes``, with this many that did most for each call.
+        **options
+            As for `read_cohort`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each sample, with the columns of a call. Trust ``top`` where ``status`` is
+            ``called``; otherwise ``reason`` says why not.
+
+        Examples
+        --------
+        >>> import oncodrift
+        >>> cohort = oncodrift.simulate(samples=70, genes=200, classes=2)
+        >>> calls = oncodrift.train(cohort[:60]).classify(cohort[60:])
+        >>> list(calls.columns[:6])
+        ['sample_id', 'source', 'label', 'top', 'confidence', 'status']
+        """
+        return self.report(data, source=source, genes=genes, **options).predictions
+
+    @public
+    def report(
+        self,
+        data: "Data | Sequence[Data]",
+        *,
+        source: str | None = None,
+        genes: int = REPORTED_GENES,
+        **options: Any,
+    ) -> "Calls":
+        """Make the calls of `classify`, with the genes behind them and a page for each sample.
+
+        Parameters
+        ----------
+        data, source
+            As for `classify`.
+        genes
+            How many genes to give for each call.
+        **options
+            As for `read_cohort`.
+
+        Returns
+        -------
+        Calls
+            With ``predictions``, ``drivers`` and, if samples have labels, ``scores``.
+
+        Examples
+        --------
+        >>> import oncodrift
+        >>> cohort = oncodrift.simulate(samples=70, genes=200, classes=2)
+        >>> calls = oncodrift.train(cohort[:60]).report(cohort[60:], genes=3)
+        >>> calls.drivers.shape
+        (30, 4)
+        """
+        genes = arguments.whole_number("genes", genes, 0, MOST_GENES)
+        cohorts = read_all(several(data), options | {"source": source}, self.genes, self.units)
+        arrivals = [arrival_at(c, row) for c in cohorts for row in range(len(c.samples))]
+        answers = [self._scorer.answer(arrival, genes) for arrival in arrivals]
+        return Calls(self.classes, arrivals, answers, with_genes=genes > 0)
+
+
+@public
+def load(state: PathLike, *, progress: Progress | None = None) -> TrainedModel:
+    """Load the model that makes a state's calls. A service may be running on the state.
+
+    Parameters
+    ----------
+    state
+        The folder from `train`, `replay` or ``oncodrift serve``.
+    progress
+        If the model must be rebuilt from the journal, as after an upgrade, this is called with
+        the number of entries done, and their total.
+
+    Returns
+    -------
+    TrainedModel
+        The model as it is now. It does not follow what the state learns later.
+
+    Examples
+    --------
+    >>> import oncodrift
+    >>> trained = oncodrift.train(oncodrift.simulate(samples=40, genes=100), state="state")
+    >>> oncodrift.load("state").version == trained.version
+    True
+    """
+    folder = arguments.path("state", state)
+    arguments.check_progress(progress)
+    model = Folder(folder).model(progress)
+    if not model.genes:
+        raise InputError(f"{folder} has seen no profile yet, so it has no model")
+    return TrainedModel(model, folder)
+
+
+def as_model(model: "TrainedModel | PathLike") -> TrainedModel:
+    return model if isinstance(model, TrainedModel) else load(model)
+
+
+def calls_frame(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> "pd.DataFrame":
+    numbers = [name for name in columns if name in ("confidence", "risk") or name[:2] == "p_"]
+    return frame_of(columns, rows, numbers)
+
+
+class Calls(Result):
+    """A model's calls on some samples, from `TrainedModel.report`."""
+
+    _title = "oncodrift subtype calls"
+    _paged = True
+
+    def __init__(
+        self,
+        classes: Sequence[str],
+        arrivals: Sequence[Arrival],
+        answers: Sequence[Answer],
+        *,
+        with_genes: bool,
+    ) -> None:
+        self._classes, self._arrivals, self._answers = classes, arrivals, answers
+        self._with_genes = with_genes
+
+    @cached_property
+    def predictions(self) -> "pd.DataFrame":
+        """A row for each sample, with the columns of a call."""
+        return calls_frame(*self._table(self._with_genes))
+
+    @cached_property
+    def drivers(self) -> "pd.DataFrame":
+        """For each ``sample_id``, each ``gene`` with the ``log_odds`` that it gave to ``top``."""
+        rows = (
+            (answer.sample_id, answer.top, gene, odds)
+            for answer in self._answers
+            for gene, odds in (answer.drivers or {}).items()
+        )
+        return frame_of(["sample_id", "top", "gene", "log_odds"], rows, ["log_odds"])
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """How the calls agree with the labels, if there are any.
+
+        It has the number of ``labels``, the ``accuracy``, ``balanced_accuracy``, ``macro_f1`` and
+        ``mcc`` of ``top``, the ``called_share``, and ``called_accuracy`` if any was called.
+        """
+        labelled = [answer for answer in self._answers if answer.label is not None]
+        if not labelled:
+            return {}
+        pairs = [(label_key(answer.label), label_key(answer.top)) for answer in labelled]
+        keys = dict.fromkeys(key for pair in pairs for key in pair if key)
+        codes = {key: code for code, key in enumerate([*keys, None])}
+        confusion = np.zeros((len(keys), len(codes)), np.int64)
+        for label, top in pairs:
+            confusion[codes[label], codes[top]] += 1
+        hits = [label_key(a.top) == label_key(a.label) for a in labelled if a.status == "called"]
+        scores = {"labels": len(labelled), **confusion_metrics(confusion)}
+        scores["called_share"] = len(hits) / len(labelled)
+        if hits:
+            scores["called_accuracy"] = sum(hits) / len(hits)
+        return scores
+
+    def __repr__(self) -> str:
+        return f"<Calls: {self._called()}>"
+
+    def __str__(self) -> str:
+        if not (scores := self.scores):
+            return f"{self._called()}."
+        line = (
+            f"Against {scores['labels']:,} labels: accuracy {scores['accuracy']:.3f}, balanced "
+            f"{scores['balanced_accuracy']:.3f}; {scores['called_share']:.1%} called"
+        )
+        if "called_accuracy" in scores:
+            line += f", {scores['called_accuracy']:.1%} of them right"
+        known = {None, *map(label_key, self._classes)}
+        labels = dict.fromkeys(answer.label or "" for answer in self._answers)
+        if unknown := [label for label in labels if label_key(label) not in known]:
+            line += f". {counted('Classes that the model lacks, which count as wrong', unknown)}"
+        return f"{line}."
+
+    def _called(self) -> str:
+        called = sum(answer.status == "called" for answer in self._answers)
+        return f"{called:,} of {len(self._answers):,} samples called"
+
+    def _table(self, genes: bool) -> tuple[Sequence[str], Iterable[Sequence[object]]]:
+        return prediction_table(self._answers, self._classes, drivers=genes)
+
+    def write_csv(self, file: IO[str], *, genes: bool = False) -> None:
+        """Write the predictions as the command prints them, with no cell that is a formula.
+
+        Parameters
+        ----------
+        file
+            An open text file.
+        genes
+            Whether to add the column ``genes``.
+        """
+        if not hasattr(file, "write"):
+            raise arguments.refuse("file", "an open text file", file)
+        write_csv(file, *self._table(arguments.flag("genes", genes)))
+
+    def _make_sections(self) -> "Sequence[Section]":
+        from oncodrift.reports.sample import sample_calls, sample_sections
+
+        return sample_sections(sample_calls(self._arrivals, self._answers), self._classes)
+
+    def _write_tables(self, folder: Path) -> None:
+        save_csv(folder / "predictions.csv", *self._table(self._with_genes))

@@ -1,0 +1,84 @@
+"""A synthetic cohort to try things on, in memory or as files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from oncodrift.api import arguments
+from oncodrift.api.arguments import PathLike, public
+from oncodrift.errors import InputError
+from oncodrift.profiles import synthetic
+from oncodrift.profiles.cohort import Cohort
+from oncodrift.reports.spreadsheet import save_csv
+
+
+@public
+def simulate(
+    samples: int = 1000,
+    genes: int = 2000,
+    classes: int = 4,
+    *,
+    drift_at: int | None = None,
+    seed: int = 0,
+    out: PathLike | None = None,
+) -> Cohort:
+    """Make a synthetic cohort, with correlated genes, unequal classes and outcomes.
+
+    Parameters
+    ----------
+    samples, genes, classes
+        Its size.
+    drift_at
+        After this many samples, other genes mark the subtypes.
+    seed
+        The same seed gives the same cohort.
+    out
+        A folder to write it to, with its true marker genes in ``synthetic.json``.
+
+    Returns
+    -------
+    Cohort
+        Values on a log scale.
+
+    Examples
+    --------
+    >>> import oncodrift
+    >>> oncodrift.simulate(samples=30, genes=100).to_frame().shape
+    (30, 100)
+    """
+    sizes = {"samples": samples, "genes": genes, "classes": classes}
+    samples, genes, classes = (arguments.whole_number(*size, 0) for size in sizes.items())
+    seed = arguments.whole_number("seed", seed, 0)
+    if drift_at is not None:
+        drift_at = arguments.whole_number("drift_at", drift_at, 0)
+    folder = None if out is None else arguments.path("out", out)
+    if folder and not (folder / "synthetic.json").exists():
+        arguments.check_output_folder(folder)
+        if any([*folder.glob("expression.*"), *folder.glob("samples.*")]):
+            raise InputError(f"{out} holds a cohort that is not synthetic; choose another folder")
+    made = synthetic.simulate(samples, genes, classes, drift_at, seed)
+    if folder:
+        _write_simulation(folder, made, {"seed": seed, "drift_at": drift_at})
+    return made.cohort
+
+
+def _write_simulation(folder: Path, made: synthetic.Simulation, design: dict[str, Any]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    cohort = made.cohort
+    folder.mkdir(parents=True, exist_ok=True)
+    truth = design | {
+        period: {
+            synthetic.class_name(code): [cohort.genes[gene] for gene in row]
+            for code, row in enumerate(markers)
+        }
+        for period, markers in (("markers", made.markers), ("later_markers", made.later_markers))
+    }
+    (folder / "synthetic.json").write_text(json.dumps(truth, indent=1), "utf-8")
+    columns = {"sample_id": [sample.sample_id for sample in cohort.samples]}
+    table = pa.table(columns | dict(zip(cohort.genes, cohort.values.T.copy(), strict=True)))
+    file = folder / "expression.parquet"
+    pq.write_table(table, file, use_dictionary=False, write_statistics=False)
+    rows = ((s.sample_id, s.source, s.label, s.time, int(bool(s.event))) for s in cohort.samples)
+    save_csv(folder / "samples.csv", ["sample_id", "source", "label", "time", "event"], rows)

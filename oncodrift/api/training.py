@@ -1,0 +1,188 @@
+"""Learning reference cohorts, and what `train` and `replay` share in setting up a learner."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from oncodrift.api import arguments
+from oncodrift.api.arguments import PathLike, Progress, public
+from oncodrift.api.classifying import TrainedModel
+from oncodrift.api.data import INPUT_OPTIONS, Data, Labels, read_all, several
+from oncodrift.engine.fddes import Engine
+from oncodrift.engine.model import Model
+from oncodrift.engine.settings import Settings, make_settings
+from oncodrift.errors import InputError
+from oncodrift.profiles.alignment import resolve, shared_genes
+from oncodrift.profiles.cohort import Cohort
+from oncodrift.profiles.panels import PANELS
+from oncodrift.profiles.reading import read_genes
+from oncodrift.store.folder import MARKER, Folder
+from oncodrift.stream.configuring import configure
+from oncodrift.stream.learner import Learner
+from oncodrift.stream.replay import check_reference, check_rows, in_order, learn_reference
+from oncodrift.stream.state import open_learner
+
+SETTINGS = frozenset(Settings.__struct_fields__)
+INDEPENDENT = ("window", "window_genes", "level", "memory", "seed")
+"""Settings whose range depends on no other, so that they can be checked before a state is read."""
+
+
+@public
+def train(
+    data: "Data | Sequence[Data]",
+    labels: Labels = None,
+    *,
+    state: PathLike | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> "ReferenceModel":
+    """Learn labelled reference cohorts, each in a seeded shuffled order.
+
+    Parameters
+    ----------
+    data, labels
+        As for `read_cohort`. ``data`` may be a list of cohorts.
+    state
+        A folder to keep the model in, for `load`, `replay` and ``oncodrift serve``. It is stored
+        whole or not at all. Without it, nothing is written.
+    progress
+        Called with the number of samples learned, and their total.
+    **options
+        The input options, as for `read_cohort`, and the engine's settings, such as ``kb``,
+        ``level``, ``panel``, ``gene_list`` and ``seed``.
+
+    Returns
+    -------
+    ReferenceModel
+        The model, fitted on all the samples.
+
+    Examples
+    --------
+    >>> import oncodrift
+    >>> cohort = oncodrift.simulate(samples=60, genes=200, classes=3)
+    >>> model = oncodrift.train(cohort.to_frame(), cohort.labels, source="lab-a", level=0.95)
+    >>> len(model.classes)
+    3
+    """
+    arguments.check_progress(progress)
+    setup = Setup.of(state, options | {"labels": labels})
+    cohorts = setup.read(several(data), progress)
+    setup.rehearse(cohorts, ())
+    with open_learner(setup.state, progress) as learner:
+        with learner.transaction():
+            setup.configure(learner, cohorts)
+            learn_reference(learner, cohorts, progress)
+        engine = learner.engine
+    return ReferenceModel(engine, setup.state)
+
+
+class ReferenceModel(TrainedModel):
+    """The `TrainedModel` that `train` returns, which also tells about its training.
+
+    Attributes
+    ----------
+    label_counts : dict
+        How many labelled samples each class had.
+    """
+
+    def __init__(self, engine: Engine, state: Path | None) -> None:
+        super().__init__(engine.latest, state)
+        self.label_counts = dict(engine.label_counts)
+        self._settings = engine.settings
+
+    def __str__(self) -> str:
+        settings, labels = self._settings, sum(self.label_counts.values())
+        sizes = ", ".join(f"{name} {count:,}" for name, count in self.label_counts.items())
+        lines = [
+            f"Model version {self.version} ({settings.kb}) is in {self.state or 'memory'}: "
+            f"{len(self.genes):,} genes; {sizes}."
+        ]
+        if labels > settings.capacity:
+            lines.append(
+                f"It was fitted on {settings.capacity:,} of the {labels:,} labelled samples, "
+                "rare classes first; --memory raises that."
+            )
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A job's state, and its keywords sorted into settings, a gene list and input options."""
+
+    state: Path | None
+    settings: Mapping[str, Any]
+    genes: tuple[str, ...]
+    inputs: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, state: PathLike | None, options: Mapping[str, Any]) -> Self:
+        arguments.check_keywords(options, INPUT_OPTIONS | SETTINGS | {"gene_list"})
+        given = {name: value for name, value in options.items() if value is not None}
+        settings = {name: arguments.plain(given[name]) for name in given if name in SETTINGS}
+        if "panel" in settings:
+            settings["panel"] = panel_genes(settings["panel"])
+        if not isinstance(settings.get("risk", {}), Mapping):
+            raise arguments.refuse("risk", "a dict of the risk model's settings", settings["risk"])
+        check_ranges(settings)
+        return cls(
+            None if state is None else arguments.path("state", state),
+            settings,
+            state_genes(given.get("gene_list")),
+            {name: value for name, value in given.items() if name in INPUT_OPTIONS},
+        )
+
+    def read(self, data: Sequence[Data], progress: Progress | None) -> list[Cohort]:
+        """Read cohorts with the state's genes and units in mind, without opening it to write."""
+        model = Model(genes=())
+        if self.state and (folder := Folder(self.state)).path.exists():
+            folder.check_usable()
+            if not self._is_new and folder.marker().serving is not None:
+                model = folder.model(progress)
+        return read_all(data, self.inputs, model.genes, model.units)
+
+    def rehearse(self, reference: Sequence[Cohort], stream: Sequence[Cohort]) -> None:
+        """Refuse bad settings and cohorts in memory, so that they leave no empty state behind."""
+        if self.state and self._is_new:
+            with open_learner(None) as learner, learner.transaction():
+                self.configure(learner, [*reference, *stream])
+                if reference:
+                    check_reference(learner, reference)
+                check_rows(learner, in_order([*reference, *stream]))
+
+    def configure(self, learner: Learner, cohorts: Sequence[Cohort]) -> None:
+        """A new state takes the genes of the gene list, or else those that the cohorts share."""
+        genes = self.genes or learner.engine.genes or shared_genes(cohorts)
+        configure(learner, self.settings, genes)
+
+    @property
+    def _is_new(self) -> bool:
+        return self.state is None or not (self.state / MARKER).exists()
+
+
+def check_ranges(settings: Mapping[str, Any]) -> None:
+    make_settings({name: settings[name] for name in INDEPENDENT if name in settings})
+
+
+def state_genes(gene_list: object) -> tuple[str, ...]:
+    """The genes that a new state is to keep, under their current symbols."""
+    return () if gene_list is None else resolve(listed_genes("gene_list", gene_list))
+
+
+def panel_genes(panel: object) -> tuple[str, ...]:
+    """The genes of a published panel, of a file or of a list."""
+    if isinstance(panel, str):
+        if (name := panel.lower()) == "none" or name in PANELS:
+            return PANELS.get(name, ())
+        if not Path(panel).is_file():
+            raise InputError(
+                f"the panel {panel!r} is no file, nor one of: {', '.join(PANELS)}, none"
+            )
+    return listed_genes("panel", panel)
+
+
+def listed_genes(name: str, genes: object) -> tuple[str, ...]:
+    if isinstance(genes, str | os.PathLike):
+        return read_genes(arguments.path(name, genes))
+    return tuple(arguments.names(name, genes))

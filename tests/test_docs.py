@@ -1,89 +1,79 @@
 """The docs' examples run as typed, and the reference names all that there is."""
 
-import csv
 import dataclasses
-import json
-import os
 import pkgutil
 import re
-import signal
-import subprocess
-import sys
-from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
+import nbclient
+import nbformat
 import pytest
 import typer
 
+import oncodrift as package
 from oncodrift.cli.app import build_app
 from oncodrift.engine.records import Call
 from oncodrift.engine.settings import Settings
-from oncodrift.profiles import reading
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.profile import Profile
+from oncodrift.store.folder import Folder
 from oncodrift.stream import messages
 from oncodrift.stream.answers import COLUMNS
-from oncodrift.stream.state import read_engine
 from oncodrift.survival.model import RiskSettings
 from tests import streams
-from tests.services import Server, free_ports, need
+from tests.manual import (
+    DOCS,
+    FENCED,
+    code_words,
+    examples,
+    links,
+    rows,
+    run_as_typed,
+    section,
+    send_example_messages,
+)
 
-DOCS = Path(__file__).parents[1] / "docs"
-PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [DOCS.parent / "README.md", DOCS.parent / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 COMMANDS = typer.main.get_command(build_app()).commands
-FENCED = r"(?ms)^```(\w*)\n(.*?)^```"
 OPTION = r"--[a-z][a-z-]*"
 
 
-def section(page, anchor=""):
-    """From a heading to the next of its rank or above. With no anchor, the whole page."""
-    text = (DOCS / page).read_text()
-    if not anchor:
-        return text
-    # A comment in an example is no heading.
-    prose = re.sub(FENCED, lambda block: " " * len(block[0]), text)
-    for heading in re.finditer(r"(?m)^(#+) (.*)", prose):
-        if anchor == re.sub(r"[^\w -]", "", heading[2].lower()).replace(" ", "-"):
-            end = re.compile(rf"(?m)^#{{1,{len(heading[1])}}} |\Z").search(prose, heading.end())
-            return text[heading.start() : end.start()]
-    raise AssertionError(f"{page} has no heading {anchor}")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_page_is_empty(page):
+    title, *body = page.read_text().splitlines() or [""]
+    assert title.startswith("# ")
+    assert len(" ".join(body).split()) > 50
 
 
-def links(text):
-    return re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text)
+def test_the_changelog_has_this_version():
+    assert f"\n## {package.__version__}" in section("../CHANGELOG.md")
 
 
-def examples(text, language):
-    return "".join(code for found, code in re.findall(FENCED, text) if found == language)
+def test_the_readmes_example_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(examples(section("../README.md"), "python"), {})
+    assert "called" in capsys.readouterr().out
 
 
-def code_words(text):
-    return set(re.findall(r"\w+", " ".join(re.findall(r"`+([^`]+)`+", text))))
+def test_the_notebook_goes_from_a_cohort_to_calls_and_plots(tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    notebook = nbformat.read(DOCS / "notebook.ipynb", as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells), "commit it without outputs"
+    nbclient.execute(notebook, cwd=tmp_path, timeout=900)
+    shown = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", ())]
+    pages = [data.get("text/html", "") for data in shown]
+    assert any("<th>status</th>" in page and "<td>called</td>" in page for page in pages)
+    assert any(page.startswith("<iframe") and "chart" in page for page in pages)
+    assert any("application/vnd.plotly.v1+json" in data for data in shown)
 
 
-def run_as_typed(page, folder):
-    need("curl")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"PATH": path, "PORT": str(free_ports())}
-    command = ["bash", "-ec", examples(section(page), "sh")]
-    # Into a file, since a service that a failed example leaves behind would hold a pipe open.
-    with (folder / "printed").open("w") as out:
-        shell = subprocess.Popen(command, stdout=out, cwd=folder, env=env, start_new_session=True)
-    try:
-        assert shell.wait(900) == 0
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(shell.pid, signal.SIGKILL)
-    return (folder / "printed").read_text()
-
-
-def rows(file):
-    return list(csv.DictReader(file.read_text().splitlines()))
+def test_the_tutorials_python_needs_one_import():
+    imports = re.findall(r"(?m)^(?:from|import) .*", examples(section("tutorial.md"), "sh"))
+    assert set(imports) == {"import oncodrift"}
 
 
 def test_the_tutorial_runs_as_typed(tmp_path):
-    printed = run_as_typed("tutorial.md", tmp_path)
+    printed = run_as_typed(examples(section("tutorial.md"), "sh"), tmp_path)
     assert '"samples":128' in printed
     calls, labels = rows(tmp_path / "calls.csv"), rows(tmp_path / "labels.csv")
     right = [call["top"] == row["label"] for call, row in zip(calls, labels[100:], strict=True)]
@@ -92,7 +82,7 @@ def test_the_tutorial_runs_as_typed(tmp_path):
 
 
 def test_the_examples_of_the_commands_run_as_typed(tmp_path):
-    run_as_typed("commands.md", tmp_path)
+    run_as_typed(examples(section("commands.md"), "sh"), tmp_path)
     for name in ("demo", "replayed", "evaluated", "explained", "markers", "survival"):
         assert (tmp_path / name / "report.html").exists()
     for name, out in (("simulate", "cohort"), ("replay", "replayed"), ("explain", "explained")):
@@ -100,7 +90,7 @@ def test_the_examples_of_the_commands_run_as_typed(tmp_path):
         assert set(named) == {file.name for file in (tmp_path / out).iterdir()}
     assert len(rows(tmp_path / "calls.csv")) == 80
     assert set(rows(tmp_path / "versions.csv")[0]) <= code_words(section("commands.md", "versions"))
-    assert sum(read_engine(tmp_path / "restored").label_counts.values()) == 78
+    assert sum(Folder(tmp_path / "restored").engine().label_counts.values()) == 78
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -129,7 +119,7 @@ def test_the_example_settings_file_takes_effect(oncodrift, tmp_path, monkeypatch
     Path("settings.toml").write_text(examples(section("settings.md"), "toml"))
     cohort = streams.save(tmp_path / "lab", rows=range(12), label=["LumA", "Basal"] * 6)
     oncodrift("train", cohort, "--config", "settings.toml")
-    settings = read_engine(Path("state")).settings
+    settings = Folder("state").engine().settings
     assert (settings.level, len(settings.classes)) == (0.95, 5)
     assert (settings.risk.horizons, settings.risk.stratify) == ((24, 60), False)
 
@@ -142,7 +132,7 @@ def test_the_python_page_names_every_setting_field_and_parameter():
     names = {name for estimator in estimators for name in estimator.get_params()}
     names |= {name for kind in (Settings, RiskSettings, Call) for name in kind.__struct_fields__}
     names |= {f.name for kind in (Cohort, Sample, Profile) for f in dataclasses.fields(kind)}
-    assert names | set(reading.__all__) <= code_words(page)
+    assert names | set(package.__all__) <= code_words(page)
 
 
 def test_the_service_page_names_every_field_of_a_message():
@@ -153,20 +143,7 @@ def test_the_service_page_names_every_field_of_a_message():
 
 def test_a_service_takes_the_example_messages_as_written(tmp_path):
     text = section("service.md", "messages")
-    with Server(tmp_path / "log", "--state", tmp_path / "state") as server:
-        server.ready()
-        answers = {}
-        for line in examples(text, "").splitlines():
-            kind, body = line.split(maxsplit=1)
-            sent = server.http.post(f"/v1/{kind}s", json=json.loads(body))
-            answers[kind] = sent.raise_for_status().json()
-        assert answers["profile"]["status"] == "untrained"
-        assert [answers[k]["effect"] for k in ("label", "outcome")] == ["corrected", "recorded"]
-        scope = {"ids": ["ESR1", "PGR"], "values": np.array([8.0, 2.5])}
-        exec(examples(text, "python").replace("http://127.0.0.1:8000", server.url), scope)
-        scope["service"].close()
-        assert scope["call"]["sample_id"] == "S2"
-        server.reaches(samples=2, labels=1)
+    send_example_messages(text, tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

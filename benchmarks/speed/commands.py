@@ -1,17 +1,20 @@
-"""The other commands as whole processes, and the two that have peers for their start-up."""
+"""The commands as whole processes, their start-up, and the same jobs called from Python."""
 
+import resource
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
+import oncodrift
 from benchmarks.speed.sizes import Bench
-from benchmarks.speed.timing import Cost, command, figure, process, ratio
+from benchmarks.speed.timing import Cost, command, figure, process, processor_time, ratio
 from benchmarks.streams import print_table
 from oncodrift.profiles.reading import read_cohort
 
 STARTS = 7
+REAL_COHORTS = "ball_stjude", "scanb", "metabric", "tcga_6types"
 
 
 def save_first_sample(cohort: Path, file: Path) -> Path:
@@ -44,7 +47,49 @@ def costs(cohort: Path, folder: Path) -> Iterator[tuple[str, Cost]]:
         yield name, command(*name.split(), *words)
 
 
+def command_seconds(*words: object) -> float:
+    """Processor seconds of a whole command."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command(*words)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def both_ways(path: Path, folder: Path) -> dict[str, str]:
+    """Each job as a command, and from Python with the cohort in memory and no report."""
+    cohort, one = read_cohort(path), save_first_sample(path, folder / "one.csv")
+    state, out, models = ("--state", folder / path.name), ("--out", folder / "out"), []
+    jobs = {
+        "`train`": (["train", path, *state], lambda: models.append(oncodrift.train(cohort))),
+        "`classify`, one sample": (
+            ["classify", one, *state],
+            lambda: models[0].classify(cohort[:1]),
+        ),
+        "`classify`, all": (["classify", path, *state], lambda: models[0].classify(cohort)),
+        "`replay`": (["replay", path, *out], lambda: oncodrift.replay(cohort)),
+        "`evaluate`, one repeat": (
+            ["evaluate", path, *out, "--repeats", 1],
+            lambda: oncodrift.evaluate(cohort, repeats=1),
+        ),
+        "`markers`": (["markers", path, *out], lambda: oncodrift.find_markers(cohort).differential),
+    }
+    return {"Samples x genes": "{:,} x {:,}".format(*cohort.values.shape)} | {
+        job: f"{figure(command_seconds(*words))} / {figure(processor_time(call)[1])}"
+        for job, (words, call) in jobs.items()
+    }
+
+
+def on_real_cohorts(bench: Bench) -> None:
+    for name in oncodrift.__all__:
+        getattr(oncodrift, name)  # A session pays for the imports once.
+    table = {n: both_ways(bench.shared / "cohorts" / n, bench.scratch) for n in REAL_COHORTS}
+    rows = [[job, *(cells[job] for cells in table.values())] for job in table[REAL_COHORTS[0]]]
+    print_table("Processor seconds, as a command / from Python", ["Job", *table], rows)
+
+
 def run(bench: Bench) -> None:
+    if "real" in bench.sizes:
+        on_real_cohorts(bench)
     starts, table = [start_up("`--help`", ["--help"], "import numpy")], {}
     folder = bench.scratch / "commands"
     for size, cohort in bench.folders():

@@ -10,9 +10,9 @@ from oncodrift.profiles.cohort import Cohort
 
 MISSING = frozenset(
     {"", "--", "---", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"}
-    | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]"}
+    | {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "'--"}
 )
-"""How spreadsheets, R, pandas and TCGA write an empty cell, in lower case."""
+"""How spreadsheets, R, pandas, TCGA and GDC write an empty cell, in lower case."""
 
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
 _SIGNED = re.compile(r"\+|-(?![\w ])|\S- ")

@@ -67,13 +67,16 @@ def answer_with(call: Call, sample_id: str | None, source: str, label: str | Non
 def prediction_table(
     answers: Iterable[Answer], classes: Sequence[str], *, drivers: bool = False
 ) -> tuple[list[str], Iterator[list[object]]]:
-    """Columns and rows. A class that the model did not know yet has a probability of 0."""
+    """The columns and rows of predictions.csv.
+
+    A class that the model did not know yet has a probability of 0.
+    """
 
     def row(answer: Answer) -> list[object]:
         cells = [getattr(answer, name) for name in COLUMNS]
         cells += [answer.probabilities.get(name, 0.0 if answer.top else None) for name in classes]
         genes = [";".join(answer.drivers or ())] if drivers else []
-        return [*cells, answer.reason, *genes]
+        return [*cells, answer.reason, *genes, answer.audit]
 
     columns = [*COLUMNS, *(f"p_{name}" for name in classes), "reason"]
-    return columns + ["genes"] * drivers, map(row, answers)
+    return [*columns, *["genes"] * drivers, "audit"], map(row, answers)

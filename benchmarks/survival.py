@@ -1,14 +1,18 @@
-"""Survival: held-out concordance, and false alarms.
+"""Survival: held-out concordance and calibration, another lab's risks, ablations, false alarms.
 
-    python -m benchmarks.survival FOLDER [COHORT...]
+    python -m benchmarks.survival FOLDER [PART...]
 
-FOLDER/cohorts holds metabric, scanb and chiaretti. Outcomes are shuffled in each COHORT, by default
-chiaretti; the others take about five minutes each.
+FOLDER/cohorts holds the cohorts. The parts are validation, labs, ablation and shuffles; by default
+all four run, and the last takes most of the time.
 """
 
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from msgspec import structs
@@ -16,121 +20,267 @@ from msgspec import structs
 from benchmarks.streams import print_table
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.settings import make_settings
+from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.reading import read_cohort
 from oncodrift.reports.survival import with_interval
-from oncodrift.survival.cohorts import training_set
+from oncodrift.survival.cohorts import follow_up_of, training_set
 from oncodrift.survival.crossvalidation import (
     assign_folds,
     held_out_risks,
     permutation_test,
     shuffled,
 )
+from oncodrift.survival.curves import kaplan_meier
 from oncodrift.survival.insample import paper_analysis
 from oncodrift.survival.learner import Outcome, RiskLearner
-from oncodrift.survival.model import Risk, RiskSettings
+from oncodrift.survival.model import LinearScore, Risk, RiskSettings
+from oncodrift.survival.risksets import RiskSets
 from oncodrift.survival.summary import FOLD_WIDENING
 from oncodrift.survival.validation import validate
 
-COHORTS = "metabric", "scanb", "chiaretti"
+COHORTS = (
+    "metabric",
+    "ovarian_15studies",
+    "scanb",
+    "breast_3platforms",
+    "crc_nanostring",
+    "chiaretti",
+)
 RUNS = 200
-RULES = {
-    "Default": RiskSettings(),
-    "Panel alone": RiskSettings(screen=False),
-    "Paper's rule": RiskSettings(rule="paper"),
+DEFAULT = RiskSettings()
+RULES = {"Default": DEFAULT, "Paper's rule": RiskSettings(rule="paper")}
+# What each ablation puts in place of a name in oncodrift.survival.
+ABLATIONS = {
+    "Nothing": {},
+    "The screen of all genes": {"selection.MAX_SCREENED": 0},
+    "The extra penalty on screened genes": {"ridge.WINNERS_CURSE": 0},
+    "The weights on early events": {"fitting.RiskSets": lambda follow_up, **_: RiskSets(follow_up)},
+    "The limits of a risk": {
+        "fitting.LinearScore": lambda limits, **rest: LinearScore(limits=(-99, 99), **rest)
+    },
+    "The fading of a source's mean": {"centring.RECENT_PROFILES": 10**6},
+    "The held-out scale": {"learner.recent_scale": lambda *_: 0.2},
+    "The scale's window": {"recalibration.RECENT_EVENTS": 10**6},
+    "The scale's prior": {"recalibration.PRIOR_WIDTH": 100},
 }
 
 
-def patients_of(cohort, panel=()):
-    return training_set(cohort, np.array(panel, np.int64), RiskSettings())[1]
+class Step(NamedTuple):
+    """What the engine handed to the risk learner for one sample. Its ``time`` may be None."""
+
+    outcome: Outcome
+    scored: bool
+    panel: list[int]
 
 
-def replayed(cohort):
-    """Run the default engine, and keep what it hands to the risk learner: outcomes and panels.
+def profiles_of(cohort, genes):
+    aligned = GeneIndex(genes).align(cohort.genes, cohort.values)
+    for sample, values in zip(cohort.samples, aligned, strict=True):
+        yield (
+            sample,
+            Profile(values, sample.source, sample.patient_id, sample.covariates, sample.units),
+        )
 
-    None of that depends on the outcomes, so one pass serves every rule and every shuffle.
+
+@cache
+def replayed(folder, name):
+    """A cohort, and its steps under the default engine.
+
+    None of them depends on the outcomes, so one pass serves every rule and every shuffle.
     """
+    cohort = read_cohort(folder / "cohorts" / name)
     engine, steps = Engine.start(cohort.genes, make_settings({})), []
-    for sample, values in zip(cohort.samples, cohort.values, strict=True):
-        profile = Profile(values, sample.source, covariates=sample.covariates, units=sample.units)
-        features = engine.model.preprocess(profile).features
+    for sample, profile in profiles_of(cohort, cohort.genes):
+        prepared = engine.model.preprocess(profile)
         record = engine.call(profile)
         if sample.label:
             engine.learn(profile, record, sample.label)
-        if sample.time is not None and record.usable:
+        if not prepared.fault:
             outcome = Outcome(
-                key=record.position, features=features, time=sample.time, event=sample.event,
-                given=Risk(), covariates=sample.covariates, subtype=record.call.top,
-            )  # fmt: skip
-            steps.append((outcome, engine.risk.panel))
-    return steps
+                key=record.position,
+                features=prepared.features,
+                measured=prepared.measured,
+                time=sample.time,
+                event=sample.event,
+                given=Risk(),
+                patient_id=sample.patient_id,
+                source=sample.source,
+                covariates=sample.covariates,
+                subtype=record.call.top,
+            )
+            steps.append(Step(outcome, prepared.objection is None, engine.risk.panel))
+    return cohort, steps
 
 
-def learned(steps, settings, order=None):
+def on_arrival(steps, settings):
+    """The risks that a stream gave to its patients, and their outcomes."""
     learner = RiskLearner(settings=settings)
-    for (outcome, panel), row in zip(steps, order or range(len(steps)), strict=True):
-        given = learner.model.score(outcome.features, "", outcome.covariates, outcome.subtype)
+    for outcome, scored, panel in steps:
+        features, source, measured = outcome.features, outcome.source, outcome.measured
+        given = Risk()
+        if scored:
+            known = outcome.covariates
+            given = learner.model.score(features, source, known, outcome.subtype, measured)
+            learner.note_profile(features, source, measured)
         if panel != learner.panel:
             learner.set_panel(panel)
-        dealt = steps[row][0]
-        learner.learn(structs.replace(outcome, time=dealt.time, event=dealt.event, given=given))
-    return learner
+        learner.learn(structs.replace(outcome, given=given))
+    held = list(learner.patients.held.values())
+    return [patient.given for patient in held], follow_up_of(held, settings)
 
 
-def on_arrival(cohort, steps, settings):
-    return learned(steps, settings).summary(cohort.genes).validation
+def patients_of(cohort, steps):
+    return training_set(cohort, np.array(steps[-1].panel, np.int64), DEFAULT)[1]
 
 
 def in_folds(cohort, steps, settings):
-    patients = patients_of(cohort, steps[-1][1])
+    patients = patients_of(cohort, steps)
     given = held_out_risks(patients, settings, assign_folds(len(patients.values), 5, seed=0))
     return validate(given, patients.follow_up, FOLD_WIDENING)
 
 
-def figures(found):
+def validation(folder):
+    designs = {
+        "In file order": lambda cohort, steps, rule: validate(*on_arrival(steps, rule)),
+        "Cross-validated": in_folds,
+    }
+    for design, validated in designs.items():
+        rows = []
+        for name in COHORTS:
+            for rule in RULES if name in COHORTS[:2] else ["Default"]:
+                found = validated(*replayed(folder, name), RULES[rule])
+                rows.append(
+                    (
+                        name if rule == "Default" else f"{name}, {rule.lower()}",
+                        f"{found.patients} ({found.events})",
+                        with_interval(found.concordance),
+                        with_interval(found.slope, 2),
+                        with_interval(found.hazard_ratio, 2),
+                        with_interval(found.added_value and found.added_value.gain),
+                    )
+                )
+        columns = ["Scored (events)", "Concordance", "Calibration slope", "Hazard ratio", "Gain"]
+        print_table("Risk from genes", [design, *columns], rows)
+
+
+def second_lab(first, second, *, labels, outcomes):
+    """Stream one cohort whole and then another, and judge the second's risks."""
+    engine, given = Engine.start(first.genes, make_settings({})), []
+    for cohort in (first, second):
+        engine.widen(cohort.genes)
+        for sample, profile in profiles_of(cohort, engine.genes):
+            record = engine.call(profile)
+            given.append(record.risk)
+            if sample.label and (labels or cohort is first):
+                engine.learn(profile, record, sample.label)
+            if outcomes or cohort is first:
+                engine.follow_up(profile, record, sample.time, sample.event)
+    given, follow_up = given[len(first.samples) :], follow_up_of(second.samples, DEFAULT)
+    found, groups = validate(given, follow_up), [risk.group for risk in given if risk.group]
+    promised = np.array([risk.survival.get("60", np.nan) for risk in given])
+    five_years = "withheld"
+    if (told := ~np.isnan(promised)).any():
+        observed = kaplan_meier(follow_up.time[told], follow_up.event[told], np.array([60.0]))
+        five_years = f"{promised[told].mean():.2f}, {observed[0, 0]:.2f}"
     return (
-        f"{found.patients} ({found.events})",
+        f"{len(groups)} of {len(given)}",
+        f"{groups.count('high') / max(len(groups), 1):.0%}",
         with_interval(found.concordance),
-        with_interval(found.hazard_ratio, 2),
-        with_interval(found.added_value and found.added_value.gain),
+        five_years,
+    )
+
+
+def labs(folder):
+    metabric, scanb = (read_cohort(folder / "cohorts" / name) for name in ("metabric", "scanb"))
+    sent = {
+        "profiles": {"labels": False, "outcomes": False},
+        "labels too": {"labels": True, "outcomes": False},
+        "outcomes too": {"labels": True, "outcomes": True},
+    }
+    print_table(
+        "Another lab",
+        ["Labs", "The second sends", "Risks", "High", "Concordance", "Five years: given, observed"],
+        (
+            (f"{first.name}, {second.name}", what, *second_lab(first, second, **news))
+            for first, second in ((metabric, scanb), (scanb, metabric))
+            for what, news in sent.items()
+        ),
+    )
+
+
+def likelihood_gain(given, follow_up):
+    """The log partial likelihood of the risks as given, less that of equal risks."""
+    scored = np.array([risk.risk is not None for risk in given])
+    sets = RiskSets(follow_up.take(scored))
+    weights = np.exp([risk.risk for risk in given if risk.risk is not None])[sets.order]
+    equal = sets.sums(np.ones(len(weights)))
+    return float(np.log(weights[sets.events] * equal / sets.sums(weights)).sum())
+
+
+def orders(steps):
+    """File order, its reverse, and two shuffles. The panel grows as it did in file order."""
+    rows = np.arange(len(steps))
+    shuffles = (np.random.default_rng(seed).permutation(rows) for seed in range(2))
+    for order in (rows, rows[::-1], *shuffles):
+        yield [
+            Step(structs.replace(steps[row].outcome, key=key), steps[row].scored, steps[key].panel)
+            for key, row in enumerate(order.tolist())
+        ]
+
+
+def ablation(folder):
+    streams = [order for name in COHORTS for order in orders(replayed(folder, name)[1])]
+
+    def figures(replacements):
+        with ExitStack() as stack:
+            for name, replacement in replacements.items():
+                stack.enter_context(patch(f"oncodrift.survival.{name}", replacement))
+            results = [on_arrival(steps, DEFAULT) for steps in streams]
+        found = [validate(*result) for result in results]
+        return (
+            float(np.mean([each.concordance.value for each in found])),
+            f"{sum(likelihood_gain(*result) for result in results) / 4:.0f}",
+            f"{found[0].slope.value:.2f}",
+        )
+
+    print_table(
+        "Ablations",
+        ["Without", "Mean concordance", "Log likelihood gained", "Slope, metabric in file order"],
+        ((name, *figures(replacements)) for name, replacements in ABLATIONS.items()),
     )
 
 
 def false_alarms(cohort, steps):
     generator, settings = np.random.default_rng(0), RiskSettings(screen=False)
-    patients = patients_of(cohort, steps[-1][1])
-    counts = np.zeros(3, int)
+    patients, counts = patients_of(cohort, steps), np.zeros(3, int)
     for run in range(RUNS):
-        learner = learned(steps, RiskSettings(), generator.permutation(len(steps)).tolist())
-        stream = learner.summary(cohort.genes).validation.log_rank_p
+        others = (steps[row].outcome for row in generator.permutation(len(steps)))
+        dealt_steps = [
+            step._replace(outcome=structs.replace(step.outcome, time=other.time, event=other.event))
+            for step, other in zip(steps, others, strict=True)
+        ]
+        stream = validate(*on_arrival(dealt_steps, DEFAULT)).log_rank_p
         dealt = replace(patients, follow_up=shuffled(patients.follow_up, generator))
         folds = assign_folds(len(dealt.values), 5, run)
         command, _ = permutation_test(dealt, settings, folds, 199, run)
         paper = paper_analysis(dealt, cohort.genes)
-        tests = stream, command, paper and paper.log_rank_p
-        counts += [p is not None and p <= 0.05 for p in tests]
+        counts += [
+            p is not None and p <= 0.05 for p in (stream, command, paper and paper.log_rank_p)
+        ]
     return cohort.name, *counts
 
 
-def main(folder, to_shuffle):
-    cohorts = [read_cohort(folder / "cohorts" / name) for name in COHORTS]
-    streams = {cohort.name: (cohort, replayed(cohort)) for cohort in cohorts}
-    for design, scored in (("Held-out", on_arrival), ("Cross-validated", in_folds)):
-        print_table(
-            "Risk from genes",
-            [design, "Rule", "Scored (events)", "Concordance", "Hazard ratio", "Gain"],
-            (
-                (name, rule, *figures(scored(*stream, settings)))
-                for name, stream in streams.items()
-                for rule, settings in RULES.items()
-            ),
-        )
+def shuffles(folder):
     print_table(
         "Shuffled outcomes",
         [f"Significant of {RUNS} shuffles", "Stream", "`survival`", "Paper's, in-sample"],
-        (false_alarms(*streams[name]) for name in to_shuffle),
+        (false_alarms(*replayed(folder, name)) for name in ("chiaretti", "crc_nanostring")),
     )
 
 
+PARTS = {part.__name__: part for part in (validation, labs, ablation, shuffles)}
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["chiaretti"])
+    for name in sys.argv[2:] or PARTS:
+        PARTS[name](Path(sys.argv[1]))

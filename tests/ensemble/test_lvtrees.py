@@ -1,7 +1,6 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from imblearn.over_sampling import ADASYN
 from numpy.testing import assert_allclose
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import chi2
@@ -30,9 +29,11 @@ def test_adasyn_crowds_the_border_as_imbalanced_learn_does():
     codes = np.repeat([0, 1], [2000, 200])
     values[2000:, 0] += 3
     ours, our_codes = adasyn(values, codes, np.random.default_rng(0))
-    theirs, _ = ADASYN(random_state=0).fit_resample(values, codes)
+    # From imbalanced-learn 0.14.2, which does not run on every scikit-learn that we do:
+    # ADASYN(random_state=0).fit_resample(values, codes)[0][2200:].mean(axis=0)
+    theirs = [2.0205, 0.0300]
     assert np.bincount(our_codes).tolist() == [2000, 2000]
-    assert_allclose(ours[2200:].mean(axis=0), theirs[2200:].mean(axis=0), atol=0.05)
+    assert_allclose(ours[2200:].mean(axis=0), theirs, atol=0.05)
     assert ours[2200:, 0].mean() < 2.5
 
 

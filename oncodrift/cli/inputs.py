@@ -32,8 +32,13 @@ class InputOptions:
     patient_column: Annotated[Text, Option(help="The sheet's column of patient ids.")] = None
     run_column: Annotated[Text, Option(help="The sheet's column of sequencing runs.")] = None
     date_column: Annotated[Text, Option(help="The sheet's column of dates.")] = None
-    time_column: Annotated[Text, Option(help="The sheet's column of follow-up times.")] = None
+    time_column: Annotated[
+        Text, Option(help="The sheet's column of follow-up times, or two joined by a comma.")
+    ] = None
     event_column: Annotated[Text, Option(help="The sheet's column of events.")] = None
+    event_value: Annotated[
+        Text, Option(help="The value in that column that means that the event happened.")
+    ] = None
     time_unit: Annotated[
         Literal["days", "weeks", "months", "years"] | None,
         Option(help="Default: the unit in the time column's name, else months."),
@@ -42,8 +47,25 @@ class InputOptions:
     genes_in: Annotated[
         Literal["rows", "columns"] | None, Option(help="Where the genes are, if ids do not tell.")
     ] = None
+    id_column: Annotated[Text, Option(help="The matrix's column of gene or sample ids.")] = None
+    value_column: Annotated[
+        Text, Option(help="The matrix's column of values, or what their headings share.")
+    ] = None
+    drop_columns: Annotated[
+        list[str] | None,
+        Option(
+            "--drop-column", help="A column to leave out; * stands for any letters. Repeatable."
+        ),
+    ] = None
+    layer: Annotated[Text, Option(help="The layer of an AnnData to read, or raw.")] = None
+    repeated_genes: Annotated[
+        Literal["sum", "highest"] | None, Option(help="What to make of several rows for one gene.")
+    ] = None
     gene_map: Annotated[
         Path | None, Option(help="A table or GTF that gives probes or transcripts their genes.")
+    ] = None
+    map_column: Annotated[
+        Text, Option(help="The map's column of genes. Default: the one with known genes.")
     ] = None
     lengths: Annotated[
         Path | None, Option(help="A GTF or table of gene lengths, to convert counts and TPM.")

@@ -29,6 +29,8 @@ Resolved = tuple[str | None, Kind]
 
 VERSIONED = re.compile(r"(ENS[A-Z]{0,4}[GT]\d{11}|[NX][MR]_\d+)(?:[._|:\s].*)?")
 TWO_IDS = re.compile(r"([^|\s]*)(?:\|| \()(\d+)\)?|(\S+?)[|_:](ENSG\d{11}\S*)")
+ASSEMBLED = re.compile(r"(M?STRG\.|CUFF\.|XLOC_)\d+")
+"""The ids that StringTie and Cufflinks make up for the genes of one run."""
 NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 DATES = (
     re.compile(r"(?P<day>\d\d?)[-./ ]+(?P<month>[A-Z]{3})(?:[-./ ]\d{2,4})?"),
@@ -128,7 +130,19 @@ def _read_pair(upper: str) -> Resolved | None:
     """``ESR1|2099`` and its kin. The number outlives a renaming, so it goes first."""
     match = TWO_IDS.fullmatch(upper)
     parts = [part for part in reversed(match.groups()) if part] if match else []
+    if not match and upper.count("|") == 1:
+        return _read_one_of_two(*upper.split("|"))
     return next((r for r in map(read_id, parts) if r[1] != Kind.PLAIN), None)
+
+
+def _read_one_of_two(first: str, second: str) -> Resolved | None:
+    """``MSTRG.5|ESR1`` and its kin, in either order, unless the parts are different genes."""
+    readings = [read_id(part) for part in (first, second) if not part.isdigit()]
+    # Almost any few letters are some gene's alias, so one counts only beside a numbered id.
+    numbered = any(character.isdigit() for character in first + second)
+    kinds = (Kind.SYMBOL, Kind.ENSEMBL, Kind.ALIAS) if numbered else (Kind.SYMBOL,)
+    genes = [reading for reading in readings if reading[1] in kinds]
+    return genes[0] if len({name for name, _ in genes}) == 1 else None
 
 
 def _read_dotted(upper: str) -> Resolved | None:

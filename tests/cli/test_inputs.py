@@ -63,3 +63,20 @@ def test_a_missing_file_is_one_message(oncodrift, labs, option):
     error = oncodrift("inspect", *before, "absent.csv", status=2).err
     assert error.lower().startswith("oncodrift: absent.csv: no such file")
     assert error.count("\n") == 1
+
+
+def test_inspect_shows_the_join_and_what_the_outcome_means(oncodrift, tmp_path):
+    (tmp_path / "lab.csv").write_text("gene,A,B,junk,trash\nESR1,1,2,?!,?!\n")
+    (tmp_path / "sheet.csv").write_text("tube,label,fu,censored\nB,LumA,900,1\nA,Basal,61,0\n")
+    out = oncodrift(
+        *("inspect", tmp_path / "lab.csv", "--samples", tmp_path / "sheet.csv"),
+        *("--time-column", "fu", "--time-unit", "days", "--event-column", "censored"),
+        *("--event-value", "0", "--drop-column", "junk", "--drop-column", "tr*"),
+    ).out
+    for line in (
+        "2 of 2 samples, by column tube",
+        "A: Basal, event at 2.0 months",
+        "B: LumA, censored at 29.6 months",
+        "event is 0 in column censored; time is column fu, in days: 61 to 900 days",
+    ):
+        assert line in out

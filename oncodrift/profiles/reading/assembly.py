@@ -15,13 +15,37 @@ from oncodrift.profiles.reading.formats.matrix import Matrix, check_sample_ids
 from oncodrift.profiles.reading.ids.merging import GeneMerge, GeneMerger
 from oncodrift.profiles.reading.options import Axis, ReadOptions
 from oncodrift.profiles.reading.sheets.clinical import describe_samples
-from oncodrift.profiles.reading.sheets.sheet import SampleSheet, rows_for
+from oncodrift.profiles.reading.sheets.matching import JoinedSheet, join_sheet
+from oncodrift.profiles.reading.sheets.sheet import SampleSheet
+from oncodrift.profiles.reading.tables.columns import dropped_columns
 from oncodrift.profiles.units import FAMILIES, guess_units, usual_units
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ReadResult:
-    """A cohort, and what was understood of the files that it came from."""
+    """A cohort, and what was understood of the files that it came from.
+
+    Attributes
+    ----------
+    cohort
+        The samples and their expression.
+    format
+        Such as "CSV matrix" or "salmon, column NumReads".
+    genes_in
+        "rows" or "columns".
+    id_kinds
+        How many ids were symbols, aliases, Ensembl ids and so on.
+    dropped
+        How many ids were left out.
+    sheet
+        What the expression files themselves say about the samples.
+    dropped_columns
+        The headings of the columns that were not read.
+    joined
+        The sample sheet's rows in the order of the samples, with the column that joined them.
+    outcome
+        Which value was read as the event, and the unit and range of the times.
+    """
 
     cohort: Cohort
     format: str
@@ -29,7 +53,9 @@ class ReadResult:
     id_kinds: Counter[str] = field(default_factory=Counter)
     dropped: int = 0
     sheet: dict[str, list[str]] = field(default_factory=dict)
-    """What the files themselves say about the samples."""
+    dropped_columns: tuple[str, ...] = ()
+    joined: JoinedSheet | None = None
+    outcome: str | None = None
 
     def __repr__(self) -> str:
         return f"<{self.format}, genes in {self.genes_in}: {self.cohort!r}>"
@@ -37,7 +63,9 @@ class ReadResult:
 
 def read_matrix(matrix: Matrix, name: str, merger: GeneMerger, options: ReadOptions) -> ReadResult:
     """Samples with genes and units, and as yet nothing from a sheet."""
-    check_sample_ids(matrix.sample_ids)
+    check_sample_ids(
+        matrix.sample_ids, "; --id-column names other ids, and --drop-column leaves out a column"
+    )
     merge = merger.merge_for(matrix)
     values, infinite = _merged(_contiguous(matrix.values), merge)
     stated = matrix.units or FAMILIES.get(options.units or "")
@@ -56,6 +84,7 @@ def read_matrix(matrix: Matrix, name: str, merger: GeneMerger, options: ReadOpti
         merge.kinds,
         dropped,
         matrix.sheet,
+        matrix.dropped_columns,
     )
 
 
@@ -95,13 +124,22 @@ def _lengths(matrix: Matrix, merge: GeneMerge, merger: GeneMerger) -> Values | N
     return None if matrix.lengths is None or merge.summed else merge.apply(matrix.lengths)
 
 
-def add_sheet(reading: ReadResult, sheet: SampleSheet | None, options: ReadOptions) -> ReadResult:
+def add_sheet(result: ReadResult, sheet: SampleSheet | None, options: ReadOptions) -> ReadResult:
     """Add what the sheet, or else the files themselves, say about each sample."""
-    cohort = reading.cohort
+    cohort = result.cohort
     sample_ids = [sample.sample_id for sample in cohort.samples]
-    own: tuple[SampleSheet, list[str]] = SampleSheet(cohort.name, reading.sheet), []
-    rows, unmatched = rows_for(sheet, sample_ids, options) if sheet else own
-    described, notes = describe_samples(rows, sample_ids, cohort.name, options)
+    own = SampleSheet(cohort.name, result.sheet)
+    joined = JoinedSheet(own, sample_ids)
+    if sheet:
+        joined = join_sheet(sheet, sample_ids, own.columns, options)
+        named = [own.find(n) for n in options.sheet_headings() if own.has(n) and not sheet.has(n)]
+        columns = joined.sheet.columns | {name: own.columns[name] for name in named}
+        joined = replace(joined, sheet=replace(joined.sheet, columns=columns))
+    described, outcome, notes = describe_samples(joined, sample_ids, cohort.name, options)
+    gone = [*result.dropped_columns, *joined.sheet.dropped]
+    for given in options.dropped():
+        if "," not in given and not dropped_columns(gone, [given]):
+            notes.append(f"--drop-column {some([given])} names no column")
     samples = tuple(
         replace(d, units=s.units) for d, s in zip(described, cohort.samples, strict=True)
     )
@@ -111,7 +149,7 @@ def add_sheet(reading: ReadResult, sheet: SampleSheet | None, options: ReadOptio
         notes.append(
             counted(f"samples that do not look like {cohort.units}; --units overrules", odd)
         )
-    cohort = replace(cohort, samples=samples, notes=(*cohort.notes, *unmatched, *notes))
+    cohort = replace(cohort, samples=samples, notes=(*cohort.notes, *joined.notes, *notes))
     if options.expressed_in is not None:
         cohort = keep_expressed(cohort, options.expressed_in)
-    return replace(reading, cohort=unify_labels([cohort])[0])
+    return replace(result, cohort=unify_labels([cohort])[0], joined=joined, outcome=outcome)

@@ -1,9 +1,11 @@
 """Which files of a folder make up a cohort."""
 
+import re
 from pathlib import Path
 
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
+from oncodrift.profiles.reading.formats.archives import is_empty_series
 from oncodrift.profiles.reading.tables.lines import PARQUET
 from oncodrift.profiles.reading.tables.workbooks import WORKBOOKS
 
@@ -16,6 +18,8 @@ TABLES = (
     ".h5ad",
     ".counts",
     ".count",
+    ".htseq",
+    ".tabular",
     *PARQUET,
     *WORKBOOKS,
 )
@@ -28,6 +32,12 @@ PIPELINE_FILES = (
     "quant.genes.sf",
     ".sf",
     "abundance.tsv",
+    "genes.fpkm_tracking",
+    ".fpkm_tracking",
+    ".rcc",
+)
+NO_TABLES = re.compile(
+    r"\.(log|err|json|xml|html?|pdf|png|md|zip|tar|[bs]am|bai|cram|g[tf]f3?|cel|f(ast)?q)$"
 )
 OTHER_FILES = ("readme", "manifest", "licen", "samples.", "gdc_sample_sheet", "annotations.")
 
@@ -52,7 +62,10 @@ def _only(files: list[Path], *starts: str) -> Path | None:
 
 def find_sheet(folder: Path) -> Path | None:
     files = _visible(list(folder.iterdir()))
-    return _only(files, "samples.", "data_clinical_sample.", "gdc_sample_sheet")
+    if sheet := _only(files, "samples.", "data_clinical_sample.", "gdc_sample_sheet"):
+        return sheet
+    series = [f for f in files if _plain_name(f).endswith("series_matrix.txt")]
+    return series[0] if len(series) == 1 < len(files) and is_empty_series(series[0]) else None
 
 
 def find_expression(folder: Path, besides: list[Path | str | None]) -> list[Path]:
@@ -71,8 +84,12 @@ def find_expression(folder: Path, besides: list[Path | str | None]) -> list[Path
         and path.resolve() not in skipped
         and not _plain_name(path).startswith(OTHER_FILES)
     )
-    for endings in (*PIPELINE_FILES, TABLES):
+    for endings in (*PIPELINE_FILES, TABLES, "t_data.ctab"):
         if found := [path for path in files if _plain_name(path).endswith(endings)]:
             return found
+    # Labs give their files any ending, and then all have the same.
+    files = [path for path in files if not NO_TABLES.search(_plain_name(path))]
+    if len({Path(_plain_name(path)).suffix for path in files}) == 1:
+        return files
     holds = some(entry.name for entry in entries) or "nothing"
     raise InputError(f"it has no expression.* file and no file for each sample; it holds {holds}")

@@ -7,6 +7,7 @@ MOST_VALUES = 1_500_000_000
 MOST_TEXT_CELLS = 20_000_000
 MOST_REMARKS = 100_000
 MOST_LINES = 10_000_000
+WIDEST_LONG_TABLE = 16
 LONGEST_LINE = 32 * 2**20
 LARGEST_WORKBOOK = 2**30
 HIGHEST_COMPRESSION = 300
@@ -17,6 +18,14 @@ def check_shape(rows: int, columns: int) -> None:
     if max(rows, columns) > MOST_IDS:
         raise InputError(f"it has more than the limit of {MOST_IDS:,} rows or columns")
     check_values(rows * columns)
+
+
+def check_table(rows: int, text_columns: int, numeric_columns: int) -> None:
+    """A long table, with a row for each gene of each sample, may have more rows than a matrix."""
+    if text_columns < 2 or text_columns + numeric_columns > WIDEST_LONG_TABLE:
+        check_shape(rows, numeric_columns)
+    elif rows > MOST_LINES:
+        raise InputError(f"it has more than the limit of {MOST_LINES:,} rows of a long table")
 
 
 def check_sheet(rows: int, cells: int) -> None:

@@ -14,9 +14,11 @@ from oncodrift.profiles.reading.file_errors import naming_file
 from oncodrift.profiles.reading.file_names import cohort_name, sample_names
 from oncodrift.profiles.reading.folders import find_expression, find_sheet
 from oncodrift.profiles.reading.formats import interpret
+from oncodrift.profiles.reading.formats.nanostring import is_rcc, read_rcc
 from oncodrift.profiles.reading.ids.merging import GeneMerger
 from oncodrift.profiles.reading.joining import join_readings
 from oncodrift.profiles.reading.options import DEFAULTS, ReadOptions, as_path, check_options
+from oncodrift.profiles.reading.sheets.matching import listed_ids
 from oncodrift.profiles.reading.sheets.sheet import SampleSheet, read_sheet
 from oncodrift.profiles.reading.tables.delimited import read_delimited
 from oncodrift.profiles.reading.tables.frames import (
@@ -72,14 +74,14 @@ def read_data(
     if is_frame(data):
         grid = frame_grid(data, options)
     elif is_anndata(data):
-        grid = anndata_grid(data)
+        grid = anndata_grid(data, options)
     else:
         raise InputError(
             "expression must be a file or folder, a DataFrame, an AnnData or a cohort, "
             f"not a {type(data).__name__}"
         )
     name = name or "cohort"
-    matrix = interpret(grid, name, options, _listed_ids(rows, options))
+    matrix = interpret(grid, name, options, listed_ids(rows, options))
     return add_sheet(read_matrix(matrix, name, GeneMerger(options), options), rows, options)
 
 
@@ -99,7 +101,7 @@ def _given_sheet(frame: "pd.DataFrame | None", options: ReadOptions) -> SampleSh
         raise InputError(f"sheet must be a DataFrame, not a {type(frame).__name__}")
     if not len(frame) or not (columns := frame_columns(frame)):
         raise InputError("the sample sheet is empty")
-    return SampleSheet("the sample sheet", columns)
+    return SampleSheet.of("the sample sheet", columns, options)
 
 
 def _from_cohort(cohort: Cohort, options: ReadOptions) -> ReadResult:
@@ -122,7 +124,7 @@ def _from_path(
             if beside and not sheet:
                 sheet = read_sheet(Path(beside), options)
     name = name or cohort_name(path)
-    listed, merger = _listed_ids(sheet, options), GeneMerger(options)
+    listed, merger = listed_ids(sheet, options), GeneMerger(options)
     parts = []
     for file, sample in zip(files, sample_names([str(f.absolute()) for f in files]), strict=True):
         with naming_file(file):
@@ -133,13 +135,11 @@ def _from_path(
     return add_sheet(result, sheet, options)
 
 
-def _listed_ids(sheet: SampleSheet | None, options: ReadOptions) -> set[str]:
-    return set(sheet.columns[sheet.id_columns(options)[0]]) if sheet else set()
-
-
 def _read_grid(path: Path, options: ReadOptions) -> Grid:
     if path.suffix.lower() in PARQUET:
         from oncodrift.profiles.reading.tables.parquet import read_parquet
 
         return read_parquet(path, options)
-    return read_h5ad(path) if path.suffix.lower() == ".h5ad" else read_delimited(path, options)
+    if path.suffix.lower() == ".h5ad":
+        return read_h5ad(path, options)
+    return read_rcc(path, options) if is_rcc(path) else read_delimited(path, options)

@@ -14,6 +14,7 @@ Strand = Literal["unstranded", "forward", "reverse"]
 TimeUnit = Literal["days", "weeks", "months", "years"]
 Units = Literal["counts", "cpm", "tpm", "fpkm", "array"]
 Decimal = Literal["point", "comma"]
+Repeats = Literal["sum", "highest"]
 
 CHOICES = {
     "genes_in": get_args(Axis),
@@ -21,6 +22,7 @@ CHOICES = {
     "time_unit": get_args(TimeUnit),
     "units": get_args(Units),
     "decimal": get_args(Decimal),
+    "repeated_genes": get_args(Repeats),
 }
 
 
@@ -41,15 +43,30 @@ class ReadOptions:
     sample_column, label_column, source_column, patient_column, run_column, date_column
         The sheet's headings for sample ids, subtypes, labs, patients, runs and dates.
     time_column, event_column
-        The sheet's headings for follow-up times and events.
+        The sheet's headings for follow-up times and events. Two times, that of the event and that
+        of the last follow-up, are joined by a comma.
+    event_value
+        The value that means that the event happened, or several joined by commas.
     time_unit
         "days", "weeks", "months" or "years".
     date_format
         How dates are written, such as ``%d/%m/%Y``.
     genes_in
         "rows" or "columns".
+    id_column
+        The matrix's column of gene or sample ids.
+    value_column
+        The heading of the values, or the part that the samples' headings share, such as ``TPM``.
+    drop_columns
+        Columns of the matrix or the sheet to leave out. ``*`` stands for any letters.
+    layer
+        The layer of an AnnData to read in place of ``X``, or "raw".
+    repeated_genes
+        "sum" or "highest": what to make of several rows for one gene.
     gene_map
         A table or GTF that gives probes or transcripts their genes.
+    map_column
+        The column of genes in ``gene_map``.
     lengths
         A table or GTF of gene lengths, to convert between counts and TPM.
     units
@@ -86,10 +103,17 @@ class ReadOptions:
     date_column: str | None = None
     time_column: str | None = None
     event_column: str | None = None
+    event_value: str | int | None = None
     time_unit: TimeUnit | None = None
     date_format: str | None = None
     genes_in: Axis | None = None
+    id_column: str | None = None
+    value_column: str | None = None
+    drop_columns: Sequence[str] | None = None
+    layer: str | None = None
+    repeated_genes: Repeats | None = None
     gene_map: Path | str | None = None
+    map_column: str | None = None
     lengths: Path | str | None = None
     units: Units | None = None
     strand: Strand | None = None
@@ -115,6 +139,18 @@ class ReadOptions:
         parts = ("sample", "label", "source", "patient", "run", "date", "time", "event")
         return {part: getattr(self, f"{part}_column") for part in parts}
 
+    def sheet_headings(self) -> list[str]:
+        """Every heading that the user chose for a part of a sample sheet."""
+        chosen = [heading for heading in self.sheet_columns().values() if heading]
+        return chosen + (self.time_column.split(",") if self.time_column else [])
+
+    def dropped(self) -> list[str]:
+        """The headings and patterns in ``drop_columns``, where commas may join several."""
+        given = self.drop_columns
+        patterns = [given] if isinstance(given, str) else [] if given is None else list(given)
+        pieces = [piece.strip() for pattern in patterns for piece in pattern.split(",")]
+        return list(dict.fromkeys(filter(None, patterns + pieces)))
+
 
 def _check_option(name: str, value: object) -> None:
     if name in ("samples", "gene_map", "lengths"):
@@ -129,6 +165,12 @@ def _check_option(name: str, value: object) -> None:
     elif name == "expressed_in":
         wanted = "a share from 0 to 1"
         valid = isinstance(value, Real) and 0 <= float(value) <= 1
+    elif name == "event_value":
+        wanted = "text or a whole number"
+        valid = isinstance(value, str | int) and value != ""
+    elif name == "drop_columns":
+        wanted = "a list of headings"
+        valid = isinstance(value, Collection) and all(isinstance(item, str) for item in value)
     elif name == "model_genes":
         wanted = "a list of names"
         valid = isinstance(value, Collection) and not isinstance(value, str)

@@ -263,3 +263,163 @@ def test_platforms_that_number_their_probes_alike_are_kept_apart(write, tmp_path
 def test_samples_pasted_side_by_side_under_one_heading_are_refused(read, heading):
     with pytest.raises(InputError, match=f"2 columns are headed {heading}"):
         read(tsv(f"gene_id {heading} {heading}", "ESR1 1 2", "PGR 3 4"))
+
+
+CUFFLINKS = (
+    "tracking_id class_code nearest_ref_id gene_id gene_short_name tss_id locus length coverage "
+    "FPKM FPKM_conf_lo FPKM_conf_hi FPKM_status"
+)
+RCC = (
+    "<Header>\nFileVersion,1.7\n</Header>\n\n<Sample_Attributes>\nID,tube 1\nOwner,\n"
+    "</Sample_Attributes>\n\n<Lane_Attributes>\nID,1\n</Lane_Attributes>\n\n<Code_Summary>\n"
+    "CodeClass,Name,Accession,Count\nPositive,POS_A(128),ERCC_00117.1,900\n"
+    "Endogenous,ESR1,NM_000125.2,10\nHousekeeping,PGR,NM_000926.2,20\n"
+    "Negative,NEG_A(0),ERCC_00096.1,3\n</Code_Summary>\n\n<Messages>\n</Messages>\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "{}/genes.fpkm_tracking",
+            tsv(
+                CUFFLINKS,
+                "XLOC_000001 - - XLOC_000001 ESR1 TSS1 6:1-9 - - 10 5 15 OK",
+                f"{PGR} - - {PGR} PGR - 11:1-9 - - 20 15 25 OK",
+            ),
+        ),
+        (
+            "{}/isoforms.fpkm_tracking",
+            tsv(
+                CUFFLINKS,
+                "CUFF.1.1 = - CUFF.1 ESR1 - 6:1-9 90 1.5 4 1 9 OK",
+                "CUFF.1.2 j - CUFF.1 ESR1 - 6:1-9 90 - 6 1 9 OK",
+                f"t3 - - {PGR} PGR - 11:1-9 90 2 20 15 25 OK",
+            ),
+        ),
+        (
+            "{}.gene_abund.tab",
+            tsv(
+                "Gene~ID Gene~Name Reference Strand Start End Coverage FPKM TPM",
+                "STRG.1 ESR1 6 + 1 9 1.5 2 10",
+                f"{PGR} - X - 1 9 2.5 4 20",
+            ),
+        ),
+        (
+            "{}/t_data.ctab",
+            tsv(
+                "t_id chr strand start end t_name num_exons length gene_id gene_name cov FPKM",
+                "1 6 + 1 9 t1 2 90 MSTRG.1 ESR1 1.5 4",
+                "2 6 + 1 9 t2 2 90 MSTRG.1 ESR1 1.5 6",
+                "3 X - 1 9 t3 1 90 MSTRG.2 PGR 1.5 20",
+            ),
+        ),
+        ("{}.HTSeq", tsv(f"{ESR1} ESR1 10", f"{PGR} PGR 20", "__no_feature  9")),
+        ("{}.cnts", tsv(f"{ESR1} ESR1 coding 10", f"{PGR} PGR coding 20", "__no_feature 9")),
+        (
+            "{}.rsem.genes.results",
+            tsv(
+                "gene_id raw_count scaled_estimate transcript_id",
+                "ESR1|2099 10 1e-5 uc1.1",
+                "PGR|5241 20 2e-5 uc2.1",
+            ),
+        ),
+        ("{}.RCC", RCC),
+        ("{}.rcc", RCC.replace("\n", "\r\n")),
+        ("{}.csv", "gene_id,count\nMSTRG.5|ESR1,10\nPGR|STRG.9,20\n"),
+    ],
+)
+def test_a_folder_of_a_tools_files_needs_no_option(write, tmp_path, table, name, text):
+    write(name.format("A"), text)
+    write(name.format("B"), text)
+    write("run.log", "done")
+    assert table(read_cohort(tmp_path)) == {"A": COUNTS, "B": COUNTS}
+
+
+def test_rsems_shares_are_read_as_tpm(read):
+    text = tsv("gene_id raw_count scaled_estimate", "ESR1 10 0.25", "PGR 20 0.75")
+    assert read(text, units="tpm").values.tolist() == [[250_000, 750_000]]
+
+
+def test_a_column_of_a_table_without_header_is_chosen_by_its_number(read, table):
+    text = tsv(f"{ESR1} ESR1 6 10", f"{PGR} PGR 11 20")
+    with pytest.raises(InputError, match="--value-column"):
+        read(text)
+    assert table(read(text, value_column="4")) == {"lab": COUNTS}
+
+
+def test_an_rcc_file_is_joined_by_its_name_or_its_id_and_must_be_whole(read, write):
+    for given in "lane_01.RCC", "tube 1":
+        sheet = write("s.csv", f"sample,label\n{given},x\n")
+        assert read(RCC, "lane_01.RCC", samples=sheet).samples[0].label == "x"
+    with pytest.raises(InputError, match="cut short"):
+        read(RCC[: RCC.index("Negative")], "A.RCC")
+    with pytest.raises(InputError, match="PlexSet"):
+        read(RCC.replace("Endogenous", "Endogenous1s"), "A.RCC")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "column"),
+    [
+        (
+            "GPL1.txt",
+            "ID\tGB_LIST\tRANGE_START\tgene_assignment\n"
+            "11\tNM_1,BC1\t7157\tNM_1 // ESR1 // a, b // 6q // 2099 /// BC1 // ESR1 // a\n"
+            "12\tNM_2\t672\tNM_2 // PGR // b // 11q // 5241\n"
+            "13\tNM_3\t675\tNM_3 // AR // c // Xq // 367 /// NM_4 // VIM // d // 10p // 7431\n",
+            "gene_assignment",
+        ),
+        ("m.csv", "Gene Title,probe,LocusLink\nreceptor,11,2099\nother,12,5241\n", "LocusLink"),
+        ("m.csv", f"id,id version,stable\n11,11.2,{ESR1}\n12,12.1,{PGR}\n", "stable"),
+        ("m.csv", "ID,Gene Symbol,ORF\n11,x1,ESR1\n12,x2,PGR\n", "ORF"),
+        ("m.csv", "11,NM_1,ESR1\n12,NM_2,PGR\n", "3"),
+        (
+            "merged.gtf",
+            "".join(
+                "6\tx\texon\t1\t9\t.\t+\t.\t"
+                f'gene_id "MSTRG.{n}"; transcript_id "{n}"; gene_name "{g}";\n'
+                for n, g in ((11, "ESR1"), (12, "PGR"))
+            ),
+            "gene_name",
+        ),
+        (
+            "GSE1_family.soft",
+            tsv(
+                *("^SERIES~=~GSE1", "^PLATFORM~=~GPL8", "!platform_table_begin", "ID Symbol"),
+                *(
+                    "11 AR",
+                    "!platform_table_end",
+                    "^PLATFORM~=~GPL9",
+                    "#ID~=~",
+                    "!Platform_x~=~a,b",
+                ),
+                *("!platform_table_begin", "ID Symbol", "11 ESR1", "12 PGR", "!platform_table_end"),
+                *("^SAMPLE~=~GSM1", "!sample_table_begin", "ID_REF VALUE", "11 7.5", "12 8.5"),
+            ),
+            "Symbol",
+        ),
+    ],
+)
+def test_a_maps_column_of_known_genes_is_found_and_named(read, write, name, text, column):
+    series = GEO.replace("2099\t", "11\t").replace("20\t3\t4", "12\t3\t4\n13\t5\t6")
+    cohort = read(series, gene_map=write(name, text))
+    assert cohort.genes == ("ESR1", "PGR")
+    assert f"genes read from column {column} of {name}" in cohort.notes
+
+
+def test_a_map_without_known_genes_is_refused_unless_its_column_is_named(read, write):
+    gene_map = write("m.csv", "probe,accession,locus\n1_at,NM_1,AT1G01010\n")
+    with pytest.raises(InputError, match=r"\(accession, locus\) gives known genes; --map-column"):
+        read("probe,A\n1_at,1\n", gene_map=gene_map)
+    assert read("probe,A\n1_at,1\n", gene_map=gene_map, map_column="locus").genes == ("AT1G01010",)
+
+
+def test_a_gene_on_several_contigs_has_the_length_of_its_longest_copy(read, write):
+    gtf = write("g.gtf", GTF.replace("6\t", "6_alt\t").splitlines(True)[1] + GTF)
+    assert read(HTSEQ, lengths=gtf).lengths.tolist() == [200, 1000]
+
+
+def test_routine_notes_on_ids_take_one_line(read):
+    (note,) = read("gene,A\nNDC80,1\nKNTC2,2\nU2,3\nESR1,4\n2099,5\n").notes
+    assert all(name in note for name in ("KNTC2", "U2", "ESR1"))

@@ -11,22 +11,11 @@ SHEET = (
     "B,Basal,,P2,,,,,,\n"
     "007,LumA,site,01,R1,2021-03-25,12.5,1,61.5,Positive\n"
 )
+DAY, COVARIATES = datetime.date(2021, 3, 25), {"age": 61.5, "er": "Positive"}
 EXPECTED = (
-    Sample(
-        "007", "site", "LumA", "01", "R1", datetime.date(2021, 3, 25), 12.5, True,
-        {"age": 61.5, "er": "Positive"},
-    ),
+    Sample("007", "site", "LumA", "01", "R1", DAY, 12.5, True, COVARIATES),
     Sample("B", "lab", "Basal", "P2"),
-)  # fmt: skip
-
-
-@pytest.fixture
-def described(read, write):
-    def described(sheet, ids="007,B", **options):
-        matrix = f"gene,{ids}\nESR1" + ",1" * len(ids.split(",")) + "\n"
-        return read(matrix, samples=write("sheet.csv", sheet), **options)
-
-    return described
+)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,19 @@
 """What GEO, the Broad's GCT and cBioPortal publish."""
 
+from collections.abc import Iterable
+from itertools import islice, takewhile
+from pathlib import Path
+
 from oncodrift.errors import InputError
 from oncodrift.profiles.genes import Kind, known
+from oncodrift.profiles.reading import limits
 from oncodrift.profiles.reading.formats.matrix import Matrix
+from oncodrift.profiles.reading.tables.cells import split_cells
 from oncodrift.profiles.reading.tables.grid import Grid
 from oncodrift.profiles.reading.tables.headings import heading_key
+from oncodrift.profiles.reading.tables.lines import read_lines
+
+GEO_FIELDS = ("geo_accession", "title", "description", "source_name_ch1")
 
 
 def archive_matrix(grid: Grid) -> Matrix | None:
@@ -24,22 +33,66 @@ def archive_matrix(grid: Grid) -> Matrix | None:
 
 
 def _geo(grid: Grid) -> Matrix:
-    count = len(grid.columns)
-    about = [(row[0].lower(), row[1 : count + 1]) for row in grid.comments if len(row) > count]
-    sheet: dict[str, list[str]] = {}
-    for mark, cells in about:
-        if mark == "!sample_title":
-            sheet["title"] = cells
-        if mark.startswith("!sample_characteristics"):
-            # A sample that lacks one characteristic has its later ones in other rows.
-            for position, cell in enumerate(cells):
-                name, colon, value = cell.partition(":")
-                if colon:
-                    sheet.setdefault(name.strip(), [""] * count)[position] = value.strip()
-    platform = next((cells[0] for mark, cells in about if mark == "!sample_platform_id"), "probe")
+    about = [row for row in grid.comments if len(row) > len(grid.columns)]
+    platform = next((row[1] for row in about if row[0].lower() == "!sample_platform_id"), "probe")
+    sheet = _geo_columns(about, len(grid.columns), ("title",))
     return Matrix(
         "GEO series matrix", grid.ids, grid.columns, grid.values.T, platform=platform, sheet=sheet
     )
+
+
+def geo_sheet(path: Path) -> dict[str, list[str]] | None:
+    """What a GEO series matrix says about its samples, or None if the file is not one."""
+    lines = (line.strip() for line in read_lines(path))
+    rows = []
+    for line in takewhile(lambda line: line.lstrip('"')[:1] in ("!", ""), lines):
+        if line.lstrip('"').lower().startswith("!sample_"):
+            rows.append(split_cells(line, "\t" if "\t" in line else ","))
+            limits.check_sheet(len(rows), len(rows) * len(rows[0]))
+    return _geo_columns(rows, max(map(len, rows)) - 1, GEO_FIELDS) if rows else None
+
+
+def is_empty_series(path: Path) -> bool:
+    """Whether a series matrix has no values, like those of RNA-seq, whose counts come apart."""
+    table = (line for line in read_lines(path) if line.strip() and not line.startswith("!"))
+    return len(list(islice(table, 2))) < 2
+
+
+def _geo_columns(rows: list[list[str]], count: int, fields: Iterable[str]) -> dict[str, list[str]]:
+    """The wanted fields, and each characteristic, such as ``subtype: Basal``, as a column."""
+    sheet: dict[str, list[str]] = {}
+    channels: dict[str, dict[str, list[str]]] = {}
+    for mark, *cells in rows:
+        field, cells = mark.lower().removeprefix("!sample_"), (cells + [""] * count)[:count]
+        if field in fields:
+            sheet[_unused(field, list(sheet))] = cells
+        if not field.startswith("characteristics"):
+            continue
+        # A sample that lacks one characteristic has its later ones in other rows.
+        for position, cell in enumerate(cells):
+            name, colon, value = map(str.strip, cell.partition(":"))
+            if colon:
+                columns = channels.setdefault(field.rpartition("_")[2], {})
+                taken = [other for other, values in columns.items() if values[position]]
+                columns.setdefault(_unused(name, taken), [""] * count)[position] = value
+    for channel, columns in channels.items():
+        for name, cells in columns.items():
+            sheet[_channel_heading(name, channel, channels)] = cells
+    return sheet
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    """The name, with a number if it is taken."""
+    names = [name, *(f"{name}_{number}" for number in range(2, len(taken) + 2))]
+    return next(name for name in names if name not in taken)
+
+
+def _channel_heading(name: str, channel: str, channels: dict[str, dict[str, list[str]]]) -> str:
+    """Where both channels have a characteristic, the plain name is not the common reference's."""
+    having = {other: columns[name] for other, columns in channels.items() if name in columns}
+    varying = [other for other, cells in having.items() if len(set(filter(None, cells))) > 1]
+    alike = all(cells == having[channel] for cells in having.values())
+    return name if alike or varying == [channel] else f"{name}_{channel}"
 
 
 def _gct(grid: Grid) -> Matrix:

@@ -1,8 +1,11 @@
 """Expression as a file has it: its axes are known, and its ids are not yet genes."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
 
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
@@ -26,10 +29,38 @@ class Matrix:
     transcript_genes: list[str] | None = None
     """The gene of each id, where a file of transcripts names it."""
     transcripts: bool = False
+    rows_are: Literal["exons", "transcripts", "probes"] | None = None
+    """What the other columns say that the rows are, should a gene have several."""
     platform: str | None = None
     sheet: dict[str, list[str]] = field(default_factory=dict)
     """What the file itself says about its samples."""
+    dropped_columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+
+    def noting(self, note: str) -> "Matrix":
+        return replace(self, notes=(*self.notes, note))
+
+    def without_samples(self, positions: Collection[int]) -> "Matrix":
+        kept = [at for at in range(len(self.sample_ids)) if at not in positions]
+        if not kept:
+            raise InputError("every one of its samples is left out")
+        # A view spares the copy where only the last are left out.
+        rows = slice(len(kept)) if kept[-1] < len(kept) else kept
+        return replace(
+            self,
+            sample_ids=[self.sample_ids[at] for at in kept],
+            values=self.values[rows],
+            sheet={name: [cells[at] for at in kept] for name, cells in self.sheet.items()},
+        )
+
+    def without_ids(self, positions: Collection[int]) -> "Matrix":
+        kept = np.delete(np.arange(len(self.ids)), list(positions))
+        return replace(
+            self,
+            ids=[self.ids[at] for at in kept],
+            values=self.values.take(kept, axis=1),
+            lengths=None if self.lengths is None else self.lengths[kept],
+        )
 
 
 def check_sample_ids(sample_ids: Sequence[str], remedy: str = "") -> None:

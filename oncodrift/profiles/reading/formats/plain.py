@@ -1,38 +1,44 @@
-"""Which axis of a plain matrix holds the genes."""
+"""A plain matrix: which axis holds the genes, and what on it or the other is neither."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from oncodrift.errors import InputError
-from oncodrift.phrases import some
+from oncodrift.phrases import counted, some
 from oncodrift.profiles.genes import Kind, is_numbering, read_id
 from oncodrift.profiles.reading.formats.matrix import TOTALS, Matrix
 from oncodrift.profiles.reading.options import Axis, ReadOptions
 from oncodrift.profiles.reading.tables.grid import Grid
-from oncodrift.profiles.reading.tables.headings import GENE_HEADING, SAMPLE_HEADING, heading_key
+from oncodrift.profiles.reading.tables.headings import (
+    ANNOTATION,
+    GENE_HEADING,
+    SAMPLE_HEADING,
+    clinical_names,
+    heading_key,
+    names_a_gene,
+    share_of_genes,
+    unusual_names,
+)
+from oncodrift.profiles.reading.tables.numbers import looks_numeric, number_text
+from oncodrift.profiles.units import HIGHEST_LOG
 
-PROBE = re.compile(r".+_[as]t|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+(\.\d+)?", re.I)
 IDS_LOOKED_AT = 300
-VALUE_HEADINGS = ("value", "expression")
-REAL_GENES = (Kind.SYMBOL, Kind.ENSEMBL, Kind.ENTREZ)
 
 
-def plain_matrix(grid: Grid, name: str, options: ReadOptions, listed: Collection[str]) -> Matrix:
-    """``listed`` holds the ids of the sample sheet."""
+def plain_matrix(grid: Grid, options: ReadOptions, listed: Collection[str]) -> Matrix:
+    """A table of genes by samples, or the reverse. ``listed`` holds the ids of the sample sheet."""
     axis = options.genes_in or find_axis(grid, options.model_genes, listed)
     kind = f"{grid.container} matrix"
     if axis == "columns":
-        return _without_totals(
-            Matrix(kind, grid.columns, grid.ids, grid.values, axis, sheet=grid.text)
-        )
-    notes: tuple[str, ...] = ()
-    if unused := [heading for heading in grid.text if heading]:
-        notes = (f"columns that are not samples: {some(unused)}",)
-    # A lone column headed "value" does not name its sample.
-    nameless = len(grid.columns) == 1 and heading_key(grid.columns[0]) in VALUE_HEADINGS
-    sample_ids = [name] if nameless else grid.columns
-    return _without_totals(Matrix(kind, grid.ids, sample_ids, grid.values.T, notes=notes))
+        matrix = Matrix(kind, grid.columns, grid.ids, grid.values, axis, sheet=grid.text)
+    else:
+        matrix = Matrix(kind, grid.ids, grid.columns, grid.values.T, sheet=grid.about_columns)
+        if unused := [heading for heading in grid.text if heading]:
+            matrix = matrix.noting(f"columns that are not samples: {some(unused)}")
+        matrix = _without_p_values(matrix)
+    return _with_clinical_in_sheet(_without_totals(matrix), options)
 
 
 def _without_totals(matrix: Matrix) -> Matrix:
@@ -40,13 +46,44 @@ def _without_totals(matrix: Matrix) -> Matrix:
     *sample_ids, last = matrix.sample_ids
     if not sample_ids or last.casefold() not in TOTALS:
         return matrix
-    return replace(
-        matrix,
-        sample_ids=sample_ids,
-        values=matrix.values[:-1],
-        sheet={heading: cells[:-1] for heading, cells in matrix.sheet.items()},
-        notes=(*matrix.notes, f"{last} is not a sample, and was left out"),
-    )
+    note = f"{last} is not a sample, and was left out"
+    return matrix.without_samples({len(sample_ids)}).noting(note)
+
+
+def _without_p_values(matrix: Matrix) -> Matrix:
+    """Under any heading, a column from 0 to 1 after each one of intensities is its p-values."""
+    signals, seconds = matrix.values[::2], matrix.values[1::2]
+    if len(signals) != len(seconds) or len(matrix.ids) < 10:
+        return matrix
+    for signal, second in zip(signals, seconds, strict=True):
+        shares = not ((second < 0) | (second > 1)).any() and ((second > 0) & (second < 1)).any()
+        if not (shares and np.count_nonzero(signal > HIGHEST_LOG) > len(signal) / 4):
+            return matrix
+    note = counted("columns of detection p-values, left out", matrix.sample_ids[1::2])
+    return matrix.without_samples(range(1, len(matrix.sample_ids), 2)).noting(note)
+
+
+def _with_clinical_in_sheet(matrix: Matrix, options: ReadOptions) -> Matrix:
+    """Clinical numbers would leak the outcome into a model, were they taken for genes."""
+    ids, in_columns = matrix.ids, matrix.genes_in == "columns"
+    if not in_columns and len(matrix.sample_ids) == 1:
+        return matrix
+    unusual = unusual_names(ids)
+    found = set(clinical_names(ids, unusual, in_columns and share_of_genes(ids) > 0.3))
+    if chosen := set(map(heading_key, options.sheet_headings())):
+        found.update(at for at in unusual if heading_key(ids[at]) in chosen)
+    if 0 < len(found) < len(ids):
+        moved = {ids[at]: list(map(number_text, matrix.values[:, at])) for at in sorted(found)}
+        matrix = replace(matrix.without_ids(found), sheet=matrix.sheet | moved)
+    names = [
+        name
+        for name, cells in matrix.sheet.items()
+        if looks_numeric(next(filter(None, cells), ""))
+        and heading_key(name) not in chosen
+        and not ANNOTATION.fullmatch(heading_key(name))
+    ]
+    note = counted("numbers that describe the samples, and are not read as genes", names)
+    return matrix.noting(note) if names else matrix
 
 
 def find_axis(grid: Grid, model_genes: Sequence[str], listed: Collection[str]) -> Axis:
@@ -69,9 +106,7 @@ def find_axis(grid: Grid, model_genes: Sequence[str], listed: Collection[str]) -
     counting = {i for ids in (grid.ids, grid.columns) if is_numbering(ids) for i in ids}
 
     def names_gene(given: str) -> bool:
-        if given in counting or given.isdigit():
-            return False
-        return bool(PROBE.fullmatch(given)) or read_id(given)[1] in REAL_GENES
+        return given not in counting and names_a_gene(given)
 
     def names_gene_loosely(given: str) -> bool:
         return given not in counting and read_id(given)[1] in (Kind.ENTREZ, Kind.ALIAS)

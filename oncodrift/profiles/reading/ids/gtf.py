@@ -9,7 +9,8 @@ from oncodrift.errors import InputError
 from oncodrift.profiles.reading.tables.lines import read_lines
 
 ATTRIBUTES = {
-    name: re.compile(rf'\b{name} "([^"]*)"') for name in ("gene_id", "gene_name", "transcript_id")
+    name: re.compile(rf'\b{name} "([^"]*)"')
+    for name in ("transcript_id", "gene_id", "ref_gene_id", "gene_name", "ref_gene_name")
 }
 
 
@@ -32,12 +33,21 @@ def _attribute(attributes: str, name: str) -> str:
     return match[1] if match else ""
 
 
-def transcript_genes(path: Path) -> set[tuple[str, str]]:
-    return {(_attribute(a, "transcript_id"), _attribute(a, "gene_id")) for *_, a in _exons(path)}
+def transcript_table(path: Path) -> list[tuple[str, ...]]:
+    """Columns of the transcripts and of each name for their genes, under their headings."""
+    rows: dict[str, list[str]] = {}
+    for *_, attributes in _exons(path):
+        transcript = _attribute(attributes, "transcript_id")
+        if transcript not in rows:
+            rows[transcript] = [_attribute(attributes, name) for name in ATTRIBUTES]
+    return list(zip(ATTRIBUTES, *rows.values(), strict=True))
 
 
 def exon_lengths(path: Path) -> tuple[list[tuple[str, ...]], list[float]]:
-    """The bases that any exon of the gene covers, as featureCounts has it."""
+    """The bases that any exon of the gene covers, as featureCounts has it.
+
+    A gene on several contigs has a length for each. The longest come first, and are the ones used.
+    """
     exons: dict[tuple[str, str], set[tuple[int, int]]] = defaultdict(set)
     symbols: dict[str, str] = {}
     for sequence, start, end, attributes in _exons(path):
@@ -45,8 +55,10 @@ def exon_lengths(path: Path) -> tuple[list[tuple[str, ...]], list[float]]:
         exons[gene, sequence].add((start, end))
         if gene not in symbols:
             symbols[gene] = _attribute(attributes, "gene_name")
-    ids = tuple(gene for gene, _ in exons)
-    return [ids, tuple(symbols[gene] for gene in ids)], list(map(_covered, exons.values()))
+    lengths = {place: _covered(spans) for place, spans in exons.items()}
+    places = sorted(lengths, key=lengths.__getitem__, reverse=True)
+    ids = tuple(gene for gene, _ in places)
+    return [ids, tuple(symbols[gene] for gene in ids)], [lengths[place] for place in places]
 
 
 def _covered(exons: set[tuple[int, int]]) -> float:

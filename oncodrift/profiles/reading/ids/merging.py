@@ -16,7 +16,7 @@ from oncodrift.profiles.alignment import Plan, distinct_genes
 from oncodrift.profiles.genes import Kind, Resolved, gene_names, known, read_ids, unversioned
 from oncodrift.profiles.reading.formats.matrix import TOTALS, Matrix
 from oncodrift.profiles.reading.ids.annotation import read_gene_map, read_lengths
-from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.options import ReadOptions, Repeats
 from oncodrift.profiles.units import FEWEST_GENES, HIGHEST_LOG
 
 HTSEQ_ROWS = ("no_feature", "ambiguous", "too_low_aqual", "not_aligned", "alignment_not_unique")
@@ -26,9 +26,12 @@ SUMMARY_ROWS = frozenset(
     | {start + name for start in ("", "__") for name in HTSEQ_ROWS}
 )
 TRANSCRIPT = re.compile(r"ENS[A-Z]{0,4}T\d{11}|[NX][MR]_\d+(\.\d+)?$", re.I)
+EXON_BIN = re.compile(r"(?<=\d):E?\d{3}$")
+FEWEST_REPEATED = 10
+FEW_UNKNOWN = 20
+"""A few unknown names among known genes may be no genes at all; hundreds are an old annotation."""
 GENCODE_NAME = re.compile(r"ENST[^|]+\|(ENSG[^|]+)\|")
-PROBLEMS = {
-    Kind.UNCLEAR_DATE: "spreadsheet dates that name no single gene, left out",
+ROUTINE = {
     Kind.OVERRIDDEN: "aliases beside their gene's current id, kept as plain names",
     Kind.AMBIGUOUS: "aliases of several genes, kept as plain names",
 }
@@ -53,14 +56,17 @@ class GeneMerge:
             return profile if len(self.genes) == len(profile) else self.plan.apply(profile)
         used = (self.targets >= 0) & ~np.isnan(profile)
         if len(profile) >= FEWEST_GENES and 0 < profile[used].max(initial=0) <= HIGHEST_LOG:
-            raise InputError("its transcripts seem to be logarithms, which cannot be summed")
+            raise InputError(
+                "its values seem to be logarithms, which cannot be summed to genes; "
+                "--repeated-genes highest keeps each gene's highest"
+            )
         sums = np.bincount(self.targets[used], profile[used], len(self.genes)).astype(np.float32)
         sums[np.bincount(self.targets[used], minlength=len(sums)) == 0] = np.nan
         return sums
 
 
 class GeneMerger:
-    """Remembers its last merge, since the files of one folder have the same ids."""
+    """Makes the ``GeneMerge`` of each matrix. The files of a folder mostly share one."""
 
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
@@ -80,45 +86,85 @@ class GeneMerger:
         rows = [i for i, given in enumerate(matrix.ids) if given.lower() not in SUMMARY_ROWS]
         ids = [matrix.ids[i] for i in rows]
         transcript_ids = bool(ids and TRANSCRIPT.match(ids[len(ids) // 2]))
-        mapped = self._map(matrix, rows, ids)
+        mapped, about_map = self._map(matrix, rows, ids)
+        notes = []
         readings = read_ids(mapped or _marked_probes(ids, matrix.platform))
         genes, found = distinct_genes([name for name, _ in readings])
         if not genes:
             raise InputError(f"none of its ids ({some(matrix.ids)}) names a gene")
         targets = np.full(len(matrix.ids), -1)
         targets[rows] = found
-        summed = (matrix.transcripts or transcript_ids) and mapped is not None
-        notes = list(_notes(ids, readings, mapped is not None))
+        rule, counts = self._options.repeated_genes, np.bincount(found[found >= 0])
+        if not rule and mapped is None and _most_genes_repeat(matrix, ids, counts):
+            rule, warning = _rule_for_repeats(matrix, ids, counts)
+            notes.append(warning)
+        if not rule and mapped is not None and (matrix.transcripts or transcript_ids):
+            rule = "sum"
+        repeated = [genes[i] for i in np.flatnonzero(counts > 1)]
+        notes += _notes(ids, readings, mapped is not None, repeated, rule == "sum")
         if len(rows) < len(matrix.ids):
             summaries = [given for given in matrix.ids if given.lower() in SUMMARY_ROWS]
             notes.append(counted("summary rows, left out", summaries))
-        if repeated := [genes[i] for i in np.flatnonzero(np.bincount(found[found >= 0]) > 1)]:
-            rule = "summed" if summed else "highest value kept"
-            notes.append(counted(f"genes with several ids, {rule}", repeated))
         if mapped is None and transcript_ids:
             notes.append("the ids are transcripts; --gene-map would sum them to genes")
-        return GeneMerge(
-            genes, targets, Counter(kind for _, kind in readings), summed, tuple(notes)
-        )
+        kinds = Counter(kind.value for _, kind in readings)
+        return GeneMerge(genes, targets, kinds, rule == "sum", (*notes, *about_map))
 
-    def _map(self, matrix: Matrix, rows: list[int], ids: list[str]) -> list[str] | None:
-        """The gene of each probe or transcript, or None if the ids stand as they are."""
+    def _map(
+        self, matrix: Matrix, rows: list[int], ids: list[str]
+    ) -> tuple[list[str] | None, list[str]]:
+        """The gene of each probe or transcript, or None if the ids stand as they are, and notes."""
         if path := self._options.gene_map:
             # One command may read arrays beside cohorts that need no map.
             if _are_human_genes(ids):
-                return None
-            genes = read_gene_map(Path(path), ids)
+                return None, []
+            genes, column = read_gene_map(
+                Path(path), ids, matrix.platform, self._options.map_column
+            )
+            if not genes:
+                raise InputError(f"none of its ids ({some(ids)}) has a single gene in {path}")
             mapped = [genes.get(unversioned(given), "") for given in ids]
-            if not any(mapped):
-                raise InputError(
-                    f"none of its ids ({some(ids)}) is in {path} ({some(sorted(genes))})"
-                )
-            return mapped
+            column = column.removeprefix("column ")
+            return mapped, [f"genes read from column {column} of {Path(path).name}"]
         if matrix.transcript_genes:
-            return [matrix.transcript_genes[i] for i in rows]
+            return [matrix.transcript_genes[i] for i in rows], []
         if ids and GENCODE_NAME.match(ids[0]):
-            return [match[1] if (match := GENCODE_NAME.match(given)) else given for given in ids]
-        return None
+            return [match[1] if (match := GENCODE_NAME.match(i)) else i for i in ids], []
+        return None, []
+
+
+def _most_genes_repeat(matrix: Matrix, ids: list[str], counts: Ints) -> bool:
+    """Whether most genes come several times under one id, which the probes of a gene do not."""
+    fewest = 1 if matrix.rows_are in ("exons", "transcripts") else FEWEST_REPEATED
+    if np.count_nonzero(counts > 1) < max(fewest, len(counts) / 2) or matrix.rows_are == "probes":
+        return False
+    return len({EXON_BIN.sub("", given) for given in ids}) < 1.1 * len(counts) + 1
+
+
+def _rule_for_repeats(matrix: Matrix, ids: list[str], counts: Ints) -> tuple[Repeats, str]:
+    """How to merge genes that mostly repeat, with a warning. Exons and transcripts add up."""
+    first = matrix.values[0]
+    whole = np.array_equal(first, first.round(), equal_nan=True) and not (first < 0).any()
+    rows_are = "exons" if EXON_BIN.search(ids[0]) else matrix.rows_are
+    if rows_are == "transcripts":
+        return "sum", "its rows are transcripts, which were summed to genes"
+    if rows_are == "exons" and whole:
+        return "sum", (
+            "its rows are exons, as from featureCounts -f, and were summed to genes; a read over "
+            "two exons may count twice, so counts by gene are better"
+        )
+    # An array that is labelled by symbol has fractions, and from one to many probes for a gene.
+    irregular = np.bincount(counts).max() < 0.6 * len(counts) and (counts == 1).mean() > 0.2
+    if not rows_are and not whole and irregular:
+        return "highest", (
+            "most genes have several rows, which were taken for probes; "
+            "if they are exons or transcripts, give --repeated-genes sum"
+        )
+    raise InputError(
+        "most of its genes have several rows. If these are of different samples, --sample-column "
+        "names the column that tells them apart; if they are exons, transcripts or probes, give "
+        "--repeated-genes sum or highest"
+    )
 
 
 def _are_human_genes(ids: list[str]) -> bool:
@@ -133,16 +179,22 @@ def _marked_probes(ids: list[str], platform: str | None) -> list[str]:
     return [f"{platform}:{i}" if i.isdigit() else i for i in ids] if platform else ids
 
 
-def _notes(ids: list[str], readings: list[Resolved], mapped: bool) -> Iterator[str]:
-    empty = (
-        "ids without a single gene in the map, left out"
-        if mapped
-        else "rows without an id, left out"
-    )
-    problems = PROBLEMS | {Kind.EMPTY: empty}
-    found = [
-        (given, kind) for given, (_, kind) in zip(ids, readings, strict=True) if kind in problems
-    ]
-    for problem, text in problems.items():
-        if names := [given for given, kind in found if kind == problem]:
-            yield counted(text, names)
+def _notes(
+    ids: list[str], readings: list[Resolved], mapped: bool, repeated: list[str], summed: bool
+) -> Iterator[str]:
+    """A note for each kind of id that was left out, and one line for all that is routine."""
+    empty = "ids without a single gene in the map" if mapped else "rows without an id"
+    lost = {Kind.UNCLEAR_DATE: "spreadsheet dates that name no single gene", Kind.EMPTY: empty}
+    by_kind: dict[Kind, list[str]] = {kind: [] for kind in (*lost, *ROUTINE, Kind.PLAIN)}
+    for given, (_, kind) in zip(ids, readings, strict=True):
+        if kind in by_kind:
+            by_kind[kind].append(given)
+    yield from (counted(f"{text}, left out", by_kind[k]) for k, text in lost.items() if by_kind[k])
+    routine = {text: by_kind[kind] for kind, text in ROUTINE.items()}
+    routine[f"genes with several ids, {'summed' if summed else 'highest value kept'}"] = repeated
+    if not mapped and len(by_kind[Kind.PLAIN]) < min(FEW_UNKNOWN, len(ids) / 2):
+        routine["unknown names, kept as genes"] = by_kind[Kind.PLAIN]
+    if parts := [
+        f"{text}: {len(names):,} ({some(names, 3)})" for text, names in routine.items() if names
+    ]:
+        yield "; ".join(parts)

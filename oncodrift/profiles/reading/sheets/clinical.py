@@ -11,15 +11,12 @@ from oncodrift.phrases import counted, some
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.labels import clean_label
 from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.sheets.matching import JoinedSheet
+from oncodrift.profiles.reading.sheets.outcomes import read_outcomes
 from oncodrift.profiles.reading.sheets.sheet import SampleSheet
+from oncodrift.profiles.reading.sheets.tcga import Barcode, apply_barcodes, read_barcode
 from oncodrift.profiles.reading.tables.headings import heading_key
-from oncodrift.profiles.reading.tables.numbers import (
-    MARKS,
-    find_mark,
-    is_empty,
-    looks_numeric,
-    to_number,
-)
+from oncodrift.profiles.reading.tables.numbers import column_mark, to_number
 
 USUAL_HEADINGS = {
     "label": ("label", r"(.*_)?subtype|class|pam50(_call)?"),
@@ -27,15 +24,8 @@ USUAL_HEADINGS = {
     "patient": ("patient_?id",),
     "run": ("run",),
     "date": ("date",),
-    "time": ("time", r"(time|os)_(days|weeks|months|years)"),
-    "event": ("event", "os_status"),
 }
-MONTHS_IN = {"day": 1 / 30.4375, "week": 7 / 30.4375, "month": 1.0, "year": 12.0}
-LONGEST_MONTHS = 1200
-EVENTS = {
-    **dict.fromkeys(("1", "true", "t", "yes", "y", "event", "dead", "deceased", "died"), True),
-    **dict.fromkeys(("0", "false", "f", "no", "n", "censored", "alive", "living"), False),
-}
+OWN_BARCODE = r"sample(_id|_barcode|_submitter_id)?|barcode"
 DATE_FORMATS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
     *("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
@@ -43,30 +33,32 @@ DATE_FORMATS = (
 
 
 def describe_samples(
-    sheet: SampleSheet, sample_ids: Sequence[str], source: str, options: ReadOptions
-) -> tuple[list[Sample], list[str]]:
-    """``sheet`` has a row for each sample, in order. Also returns notes for the user."""
+    joined: JoinedSheet, sample_ids: Sequence[str], source: str, options: ReadOptions
+) -> tuple[list[Sample], str | None, list[str]]:
+    """The samples, how their outcomes were read if they have any, and notes for the user."""
+    sheet = joined.sheet
     names, notes = _find_columns(sheet, options)
-    cells = {name: _blanked(column) for name, column in sheet.columns.items()}
     blank = [""] * len(sample_ids)
-    given = {part: cells[names[part]] if part in names else blank for part in USUAL_HEADINGS}
+    given = {part: sheet.cells(names[part]) if part in names else blank for part in USUAL_HEADINGS}
     try:
+        for name in names.values():
+            sheet.check_agreement(name)
         dates = _dates(given["date"], options.date_format)
-        times = _months(given["time"], sample_ids, names.get("time", ""), options)
-        events = [_event(*pair) for pair in zip(given["event"], sample_ids, strict=True)]
     except InputError as error:
         raise InputError(f"{sheet.origin}: {error}") from None
-    others = {n: _covariate(c, options) for n, c in cells.items() if n not in names.values()}
-    samples, halves, negative = [], [], []
+    outcomes = read_outcomes(sheet, sample_ids, options)
+    others = [name for name in sheet.columns if name not in (*names.values(), *outcomes.columns)]
+    if others and "label" not in names:
+        notes.append(f"no labels; --label-column can choose from {some(others, 12)}")
+    covariates = {name: _covariate(sheet.cells(name), options) for name in others}
+    if differing := [name for name in others if name in sheet.conflicts]:
+        notes.append(
+            counted("columns that differ between the rows of a sample, there empty", differing)
+        )
+    samples = []
     for row, sample_id in enumerate(sample_ids):
-        time, event = times[row], events[row]
-        if (time is None) != (event is None):
-            time = event = None
-            halves.append(sample_id)
-        elif time is not None and time < 0:
-            time = event = None
-            negative.append(sample_id)
         lab = options.source or given["source"][row] or source
+        time, event = outcomes.pairs[row] or (None, None)
         samples.append(
             Sample(
                 options.id_prefix.replace("{source}", lab) + sample_id,
@@ -77,22 +69,22 @@ def describe_samples(
                 dates[row],
                 time,
                 event,
-                {name: column[row] for name, column in others.items() if column[row] != ""},
+                {name: column[row] for name, column in covariates.items() if column[row] != ""},
             )
         )
-    if halves:
-        notes.append(
-            counted("samples with only one of time and event, left without outcome", halves)
-        )
-    if negative:
-        notes.append(counted("samples with a negative time, left without outcome", negative))
-    return samples, notes
+    by_patient = [
+        key is not None and key.whole == key.patient for key in map(read_barcode, joined.keys)
+    ]
+    samples, about_normals = apply_barcodes(samples, _barcodes(joined, sample_ids), by_patient)
+    return samples, outcomes.meaning, [*notes, *outcomes.notes, *about_normals]
 
 
-def _blanked(cells: list[str]) -> list[str]:
-    """A dash is an empty cell, except in a column that also has a plus."""
-    dash = "" if "+" in cells else "-"
-    return ["" if is_empty(cell) or cell == dash else cell for cell in cells]
+def _barcodes(joined: JoinedSheet, sample_ids: Sequence[str]) -> list[Barcode | None]:
+    """Each sample's TCGA barcode: its id or, where that is a file's, what the sheet has for it."""
+    sheet = joined.sheet
+    names = [n for n in sheet.columns if re.fullmatch(OWN_BARCODE, heading_key(n))]
+    columns = [sample_ids, *(sheet.columns[name] for name in sorted(names)), joined.keys]
+    return [next(filter(None, map(read_barcode, row)), None) for row in zip(*columns, strict=True)]
 
 
 def _find_columns(sheet: SampleSheet, options: ReadOptions) -> tuple[dict[str, str], list[str]]:
@@ -100,54 +92,11 @@ def _find_columns(sheet: SampleSheet, options: ReadOptions) -> tuple[dict[str, s
     for part, patterns in USUAL_HEADINGS.items():
         if chosen := options.sheet_columns()[part]:
             names[part] = sheet.find(chosen)
-            continue
-        for pattern in patterns:
-            found = [name for name in sheet.columns if re.fullmatch(pattern, heading_key(name))]
-            if len(found) == 1:
-                names[part] = found[0]
-                notes += [f"{part} read from column {found[0]}"] if pattern != patterns[0] else []
-                break
-    if sheet.columns and "label" not in names:
-        notes.append(f"no labels; --label-column can choose from {some(sheet.columns, 12)}")
-    for part, other in (("time", "event"), ("event", "time")):
-        if part in names and other not in names:
-            notes.append(f"no outcomes: column {names.pop(part)} needs --{other}-column")
+        elif found := sheet.usual(patterns):
+            names[part] = found
+            if not re.fullmatch(patterns[0], heading_key(found)):
+                notes.append(f"{part} read from column {found}")
     return names, notes
-
-
-def _mark(cells: list[str], options: ReadOptions) -> str | None:
-    numbers = "\n".join(filter(looks_numeric, cells))
-    return MARKS[options.decimal] or find_mark(numbers, ",")
-
-
-def _months(
-    cells: list[str], sample_ids: Sequence[str], heading: str, options: ReadOptions
-) -> list[float | None]:
-    said = options.time_unit or heading.casefold()
-    unit = next((unit for unit in MONTHS_IN if unit in said), "month")
-    mark = _mark(cells, options)
-    months: list[float | None] = []
-    for cell, sample_id in zip(cells, sample_ids, strict=True):
-        time = to_number(cell, mark)
-        if time is None:
-            raise InputError(f"the time of {some([sample_id])} is not a number")
-        if time * MONTHS_IN[unit] > LONGEST_MONTHS:
-            raise InputError(
-                f"read as {unit}s, the time of {some([sample_id])} is over a century; "
-                "give --time-unit days, weeks, months or years"
-            )
-        months.append(time * MONTHS_IN[unit] if cell else None)
-    return months
-
-
-def _event(cell: str, sample_id: str) -> bool | None:
-    word = re.sub(r"(?<=^[01])([.,]0+|\s*:.*)$", "", cell.casefold())
-    if cell and word not in EVENTS:
-        raise InputError(
-            f"the event of {some([sample_id])} must be 1 or 0, true or false, yes or no, "
-            "or 1:DECEASED or 0:LIVING"
-        )
-    return EVENTS.get(word)
 
 
 def _dates(cells: list[str], chosen: str | None) -> list[datetime.date | None]:
@@ -171,7 +120,7 @@ def _dates(cells: list[str], chosen: str | None) -> list[datetime.date | None]:
 def _covariate(cells: list[str], options: ReadOptions) -> list[float | str]:
     """Numbers become floats, except codes with a leading zero and numbers of unclear form."""
     try:
-        mark = _mark(cells, options)
+        mark = column_mark(cells, options.decimal)
     except InputError:
         return list(cells)
     values: dict[str, float | str] = {}

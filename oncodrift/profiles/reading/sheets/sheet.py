@@ -1,68 +1,96 @@
-"""A sample sheet: its columns, and which of its rows belongs to which sample."""
+"""A sample sheet as columns of text, from a table or a GEO series matrix."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from oncodrift.errors import InputError
-from oncodrift.phrases import counted, some
+from oncodrift.phrases import some
+from oncodrift.profiles.genes import is_numbering
 from oncodrift.profiles.reading.file_errors import naming_file
-from oncodrift.profiles.reading.file_names import sample_name
-from oncodrift.profiles.reading.formats.matrix import check_sample_ids
-from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.formats.archives import geo_sheet
+from oncodrift.profiles.reading.options import DEFAULTS, ReadOptions
 from oncodrift.profiles.reading.tables.cells import trimmed
-from oncodrift.profiles.reading.tables.headings import SAMPLE_HEADING, heading_key
-from oncodrift.profiles.reading.tables.lines import read_rows
+from oncodrift.profiles.reading.tables.columns import dropped_columns, find_column
+from oncodrift.profiles.reading.tables.headings import heading_key
+from oncodrift.profiles.reading.tables.lines import PARQUET, read_rows
+from oncodrift.profiles.reading.tables.numbers import is_empty
 
 Columns = dict[str, list[str]]
-
-# Ways to spell one id, the strictest first. Case and punctuation go because R's data frames
-# rewrite them, but 007 is never 7.
-SPELLINGS: tuple[Callable[[str], str], ...] = (
-    str,
-    lambda given: re.sub(r"^x(?=\d)", "", heading_key(sample_name(given))),
-)
-TCGA_LENGTHS = (25, 20, 19, 16, 15, 12)
-TCGA_BARCODE = re.compile(r"tcga_\w\w_\w{4}")
 
 
 @dataclass(frozen=True, slots=True)
 class SampleSheet:
+    """A table about samples, with every cell as text. ``origin`` names it in messages."""
+
     origin: str
     columns: Columns
+    conflicts: dict[str, str] = field(default_factory=dict)
+    """The columns in which several rows of one id differ, each with such an id."""
+    dropped: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, origin: str, columns: Columns, options: ReadOptions) -> "SampleSheet":
+        """A sheet without the columns that the user drops."""
+        names = list(columns)
+        dropped = tuple(names[at] for at in dropped_columns(names, options.dropped()))
+        if names and len(dropped) == len(names):
+            raise InputError(f"--drop-column leaves no column of {origin}")
+        return cls(origin, {n: c for n, c in columns.items() if n not in dropped}, {}, dropped)
+
+    def has(self, heading: str) -> bool:
+        return find_column(list(self.columns), heading, by_number=False) is not None
 
     def find(self, heading: str) -> str:
         """The column that the user means."""
-        keys = {heading_key(name): name for name in self.columns}
-        if heading in self.columns or heading_key(heading) in keys:
-            return heading if heading in self.columns else keys[heading_key(heading)]
-        raise InputError(f"{self.origin} has no column {heading}; it has {some(self.columns, 30)}")
+        names = list(self.columns)
+        position = find_column(names, heading, by_number=False)
+        if position is None:
+            raise InputError(f"{self.origin} has no column {heading}; it has {some(names, 30)}")
+        return names[position]
 
-    def id_columns(self, options: ReadOptions) -> list[str]:
-        """The columns that may hold the sample ids, the likeliest first."""
-        if options.sample_column:
-            return [self.find(options.sample_column)]
-        exact = [name for name in self.columns if heading_key(name) == "sample_id"]
-        named = [name for name in self.columns if SAMPLE_HEADING.fullmatch(heading_key(name))]
-        words = [n for n, cells in self.columns.items() if not "".join(cells[:20]).isdigit()]
-        files = [name for name in self.columns if heading_key(name) == "file_name"]
-        return list(
-            dict.fromkeys([*exact, *files] if exact else [*named, next(iter(self.columns)), *words])
-        )
+    def usual(self, patterns: Sequence[str]) -> str | None:
+        """The only column that fits a pattern. The patterns are tried in order."""
+        for pattern in patterns:
+            found = [name for name in self.columns if re.fullmatch(pattern, heading_key(name))]
+            if len(found) == 1:
+                return found[0]
+        return None
+
+    def cells(self, heading: str) -> list[str]:
+        """A column with "" for each empty cell. A dash is one, unless the column has a plus."""
+        cells = self.columns[heading]
+        dash = "" if "+" in cells else "-"
+        return ["" if is_empty(cell) or cell == dash else cell for cell in cells]
+
+    def check_agreement(self, heading: str) -> None:
+        if heading in self.conflicts:
+            raise InputError(
+                f"duplicate sample id: {some([self.conflicts[heading]])}, whose rows differ in "
+                f"column {heading}; keep one row, or choose other ids with --sample-column"
+            )
+
+
+def is_row_numbers(cells: list[str]) -> bool:
+    """Whether cells only count from 0 or 1, in any order."""
+    if not all(map(str.isdecimal, cells)) or len(set(cells)) < len(cells):
+        return False
+    return is_numbering(cells) or sorted(cells) in (["0", "1"], ["1", "2"])
 
 
 def read_sheet(path: Path, options: ReadOptions) -> SampleSheet:
     with naming_file(path):
-        columns = _columns(read_rows(path), options)
+        from_geo = None if path.suffix.lower() in PARQUET else geo_sheet(path)
+        columns = from_geo or _columns(read_rows(path), options)
     patients = path.with_name("data_clinical_patient.txt")
     if path.name == "data_clinical_sample.txt" and "PATIENT_ID" in columns and patients.exists():
         # cBioPortal keeps outcomes in a second sheet, by patient.
-        about = read_sheet(patients, ReadOptions()).columns
+        about = read_sheet(patients, DEFAULTS).columns
         rows = {patient: row for row, patient in enumerate(about.get("PATIENT_ID", []))}
         columns = _pick(about, [rows.get(patient) for patient in columns["PATIENT_ID"]]) | columns
-    return SampleSheet(str(path), columns)
+    return SampleSheet.of(str(path), columns, options)
 
 
 def _columns(rows: list[list[str]], options: ReadOptions) -> Columns:
@@ -70,9 +98,7 @@ def _columns(rows: list[list[str]], options: ReadOptions) -> Columns:
     body = [row for row in body if len(trimmed(row)) > 1 or not row[0].startswith("#")]
     if not body:
         raise InputError("it has a header and no rows")
-    header = trimmed(header)
-    if all(len(row) > len(header) for row in body) and any(row[len(header)] for row in body):
-        header = header if "sample_id" in header[:1] and not body[0][0].isdigit() else ["", *header]
+    header = _with_unnamed_column(header, body)
     for row in body:
         if len(trimmed(row)) > len(header):
             raise InputError(f"the row of {some(row[:1])} has more cells than the header")
@@ -84,9 +110,21 @@ def _columns(rows: list[list[str]], options: ReadOptions) -> Columns:
     }
 
 
+def _with_unnamed_column(header: list[str], body: list[list[str]]) -> list[str]:
+    """A header that is one cell short is R's, which has none for the row names that come first."""
+    named = trimmed(header)
+    if any(len(row) <= len(named) for row in body):
+        return named
+    last = [row[len(named)] for row in body]
+    if len(header) > len(named) and is_row_numbers(last):
+        return [*named, ""]
+    starts_with_ids = "sample_id" in named[:1] and not body[0][0].isdigit()
+    return ["", *named] if any(last) and not starts_with_ids else named
+
+
 def _find_header(rows: list[list[str]], options: ReadOptions) -> int:
     """The first row that names a known column, or else the first that is no title or remark."""
-    known = {"sample_id", "label", *(heading_key(n) for n in options.sheet_columns().values() if n)}
+    known = {"sample_id", "label", *map(heading_key, options.sheet_headings())}
     top = list(enumerate(rows[:50]))
     plain = [(at, row) for at, row in top if not row[0].startswith("#")]
     named = [at for at, row in plain + top if known.intersection(map(heading_key, row))]
@@ -98,50 +136,3 @@ def _pick(columns: Columns, rows: Sequence[int | None]) -> Columns:
     return {
         name: ["" if row is None else cells[row] for row in rows] for name, cells in columns.items()
     }
-
-
-def _match(sample_ids: Sequence[str], listed: list[str]) -> list[int | None]:
-    """Each sample's row. A looser spelling counts only where it is unique on both sides."""
-    rows: list[int | None] = [None] * len(sample_ids)
-    for spell in SPELLINGS:
-        if None not in rows:
-            break
-        ours, theirs = list(map(spell, sample_ids)), list(map(spell, listed))
-        counts = Counter(ours) + Counter(theirs)
-        found = {key: row for row, key in enumerate(theirs) if key and counts[key] == 2}
-        rows = [found.get(key) if row is None else row for key, row in zip(ours, rows, strict=True)]
-    # A TCGA barcode starts with those of its patient, its sample, its vial and so on.
-    barcodes = {heading_key(given): row for row, given in enumerate(listed)}
-    for at, key in enumerate(map(heading_key, sample_ids)):
-        if rows[at] is None and TCGA_BARCODE.match(key):
-            starts = (key[:length] for length in TCGA_LENGTHS)
-            rows[at] = next((barcodes[start] for start in starts if start in barcodes), None)
-    return rows
-
-
-def rows_for(
-    sheet: SampleSheet, sample_ids: Sequence[str], options: ReadOptions
-) -> tuple[SampleSheet, list[str]]:
-    """The sheet in the order of the samples and without its id column, and what did not match."""
-    names = sheet.id_columns(options)
-    ours = set(sample_ids)
-    name = max(names, key=lambda name: len(ours.intersection(sheet.columns[name])))
-    if ours.isdisjoint(sheet.columns[name]):
-        name = max(names, key=lambda name: -_match(sample_ids, sheet.columns[name]).count(None))
-    listed = sheet.columns[name]
-    with naming_file(Path(sheet.origin)):
-        check_sample_ids([given for given in listed if given])
-    rows = _match(sample_ids, listed)
-    if rows.count(None) == len(rows):
-        raise InputError(
-            f"{sheet.origin} matches no sample: its column {name} has {some(listed)}, and the "
-            f"samples are {some(sample_ids)}; --sample-column chooses another column"
-        )
-    notes = []
-    if lacking := [given for given, row in zip(sample_ids, rows, strict=True) if row is None]:
-        notes.append(counted("samples without a row in the sheet, left unlabelled", lacking))
-    matched = set(rows)
-    if spare := [given for row, given in enumerate(listed) if row not in matched]:
-        notes.append(counted("rows of the sheet without a sample", spare))
-    kept = {n: c for n, c in sheet.columns.items() if n != name or heading_key(n) == "patient_id"}
-    return SampleSheet(sheet.origin, _pick(kept, rows)), notes

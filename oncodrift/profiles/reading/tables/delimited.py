@@ -1,5 +1,7 @@
 """A text table or a worksheet as a grid, parsed a block of lines at a time."""
 
+import sys
+from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,12 +26,17 @@ from oncodrift.profiles.reading.tables.workbooks import WORKBOOKS
 
 BLOCK_CHARACTERS = 2**21
 NARROW = 16
+LONG = 300_000
 CONTAINERS = {"\t": "TSV", ",": "CSV", ";": "semicolon CSV", "|": "text", " ": "text"}
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Grid:
     lines = read_lines(path, options.worksheet)
-    head, workbook = take_head(lines), path.suffix.lower() in WORKBOOKS
+    return parse_table(lines, options, workbook=path.suffix.lower() in WORKBOOKS)
+
+
+def parse_table(lines: Iterator[str], options: ReadOptions, workbook: bool = False) -> Grid:
+    head = take_head(lines)
     try:
         layout = find_layout(head, options)
     except InputError as error:
@@ -42,14 +49,17 @@ def read_delimited(path: Path, options: ReadOptions) -> Grid:
     # A workbook's numbers come with a point, as do those of a comma-separated file.
     parsed = _parse(blocks, body, MARKS[options.decimal], "," if workbook else layout.delimiter)
     values = _stack(list(parsed), len(body.columns))
-    text = [(layout.headings[at], cells) for at, cells in zip(layout.text, body.text, strict=True)]
+    text = dict(zip(layout.text, body.text, strict=True))
     container = "Excel" if workbook else CONTAINERS[layout.delimiter]
-    grid = make_grid(container, text, body.columns, values)
+    grid = make_grid(container, layout.headings, text, layout.numeric, values, options)
     comments = [
         *(split_cells(line, layout.delimiter) for line in head[: layout.start]),
         body.last_remark,
     ]
-    return replace(grid, comments=[row for row in comments if any(row)], headed=layout.headed)
+    comments = [row for row in comments if any(row)]
+    return replace(
+        grid, comments=comments, headed=layout.headed, about_columns=layout.about_columns
+    )
 
 
 class _Body:
@@ -60,10 +70,13 @@ class _Body:
         self.remarks = 0
         self.last_remark: list[str] = []
         self.text: list[list[str]] = [[] for _ in layout.text]
-        self.line_numbers: list[int] = []
-        self.numeric = sorted(set(range(len(layout.headings))) - set(layout.text))
+        self.line_numbers = array("q")
+        self.numeric = layout.numeric
         self.columns = [layout.headings[position] for position in self.numeric]
-        self.text_leads = layout.text == list(range(len(layout.text)))
+        self.leading = sum(at == position for at, position in enumerate(layout.text))
+        self.trailing = len(layout.text) - self.leading
+        end = len(layout.headings) - self.trailing
+        self.in_one_piece = self.numeric == list(range(self.leading, end))
 
     def blocks(self, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
         """The position of a block's first row, and its numeric cells one to a line."""
@@ -72,7 +85,7 @@ class _Body:
             first_row = len(self.line_numbers)
             numbers = self._take_columns(block, number) or self._take_rows(block, number)
             number += len(block)
-            limits.check_shape(len(self.line_numbers), len(self.columns))
+            limits.check_table(len(self.line_numbers), len(self.text), len(self.columns))
             if numbers:
                 yield first_row, "\n".join(numbers)
 
@@ -104,16 +117,20 @@ class _Body:
         return [numbers for _, numbers in rows.values()]
 
     def _keep(self, text: list[list[str]], line_numbers: Iterable[int]) -> None:
-        self.line_numbers += line_numbers
+        self.line_numbers.extend(line_numbers)
         for column, cells in zip(self.text, text, strict=True):
-            column += cells
+            # A table this long repeats its genes and samples, which are then stored once.
+            column += map(sys.intern, cells) if len(column) > LONG else cells
 
     def _split_quickly(self, line: str) -> tuple[list[str], str] | None:
         """Ids and then bare numbers, with no Python object for each number."""
         delimiter = self.layout.delimiter
-        if not self.text_leads or line.startswith(COMMENTS):
+        if not self.in_one_piece or line.startswith(COMMENTS):
             return None
-        *text, numbers = line.split(delimiter, len(self.layout.text))
+        *text, numbers = line.split(delimiter, self.leading)
+        if self.trailing:
+            numbers, *last = numbers.rsplit(delimiter, self.trailing)
+            text += last
         text = [
             cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell for cell in text
         ]
@@ -139,6 +156,9 @@ class _Body:
             limits.check_remarks(self.remarks)
             self.last_remark = cells[:1] if cells[0].startswith("!") else self.last_remark
             return None
+        if cells[0].startswith("__") and filled == 2 < width and len(self.numeric) == 1:
+            # Some versions of HTSeq leave the columns of names out of their closing sums.
+            cells = [cells[0], *[cells[1] if at in self.numeric else "" for at in range(1, width)]]
         if not filled <= width <= len(cells):
             raise InputError(
                 f"line {number} has {len(cells)} cells where the table has {width} columns"

@@ -1,15 +1,21 @@
 """Where the header, the ids and the numbers of a text table are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median_high
 
 from oncodrift.errors import InputError
 from oncodrift.profiles.genes import Kind, read_id
 from oncodrift.profiles.reading import limits
-from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.options import DEFAULTS, ReadOptions
 from oncodrift.profiles.reading.tables.cells import COMMENTS, find_delimiter, split_cells, trimmed
-from oncodrift.profiles.reading.tables.grid import holds_words
-from oncodrift.profiles.reading.tables.headings import described_columns, heads_ids
+from oncodrift.profiles.reading.tables.columns import join_header_rows, sort_columns
+from oncodrift.profiles.reading.tables.grid import holds_words, numeric_columns
+from oncodrift.profiles.reading.tables.headings import (
+    GENE_HEADING,
+    heading_key,
+    heads_ids,
+    names_a_gene,
+)
 from oncodrift.profiles.reading.tables.numbers import is_empty, looks_numeric
 
 Rows = dict[int, list[str]]
@@ -18,13 +24,19 @@ Rows = dict[int, list[str]]
 
 @dataclass(frozen=True, slots=True)
 class TableLayout:
+    """How the lines of a text table are split, and what their cells are."""
+
     delimiter: str
     headings: list[str]
     text: list[int]
     """The positions of the columns that hold no expression."""
+    numeric: list[int]
+    """The positions of the columns that do. Any others are not read."""
     start: int
     """The position of the first line of values."""
     headed: bool = True
+    about_columns: dict[str, list[str]] = field(default_factory=dict)
+    """Rows of words below the header, by their first cell."""
 
 
 def find_layout(head: list[str], options: ReadOptions) -> TableLayout:
@@ -32,6 +44,12 @@ def find_layout(head: list[str], options: ReadOptions) -> TableLayout:
     limits.check_shape(1, max(line.count(delimiter) for line in head) if head else 0)
     split = ((at, trimmed(split_cells(line, delimiter))) for at, line in enumerate(head))
     rows = {at: cells for at, cells in split if cells and not cells[0].startswith("!")}
+    from_geo = any(line.startswith("!series_matrix_table_begin") for line in head)
+    if from_geo and len(rows) < 2:
+        raise InputError(
+            "it is a GEO series matrix without values, as for RNA-seq. Read the series' file of "
+            "counts, and give this one with --samples"
+        )
     if not rows:
         raise InputError("it is empty")
     if next(iter(rows.values())) in (["#1.2"], ["#1.3"]):
@@ -44,15 +62,79 @@ def find_layout(head: list[str], options: ReadOptions) -> TableLayout:
         if header is None or header == max(table):
             raise InputError("it has no row with an id and numbers")
     if header is None:
-        start = next(
-            at for at, cells in table.items() if _holds_numbers(cells) or _starts_with_gene(cells)
-        )
-        return TableLayout(delimiter, [""] * width, [0], start, headed=False)
-    body = [cells for at, cells in table.items() if at > header]
+        return _headless_layout(table, width, delimiter, options)
+    if from_geo:
+        # GEO describes its samples by position, so columns are dropped only after that is read.
+        options = DEFAULTS
+    names, about, last = _header_rows(rows[header], header, table, options)
+    body = [cells for at, cells in table.items() if at > last]
     if not body:
         raise InputError("it has a header and no rows")
-    headings = _headings(rows[header], body)
-    return TableLayout(delimiter, headings, _text_columns(headings, body, options), header + 1)
+    headings = _headings(names, body)
+    text, numeric = _sorted_columns(headings, body, options)
+    padding = [""] * len(headings)
+    about = {name: [(cells + padding)[at] for at in numeric] for name, cells in about.items()}
+    return TableLayout(delimiter, headings, text, numeric, last + 1, about_columns=about)
+
+
+def _headless_layout(table: Rows, width: int, delimiter: str, options: ReadOptions) -> TableLayout:
+    start = next(
+        at for at, cells in table.items() if _holds_numbers(cells) or _starts_with_gene(cells)
+    )
+    body = [cells for at, cells in table.items() if at >= start and not cells[0].startswith("__")]
+    body = body or [table[start]]
+    headings = [""] * width
+    text, numeric = _sorted_columns(headings, body, options) if width > 2 else ([0], [1])
+    if len(numeric) > 1 and body[0][0].upper() != "N_UNMAPPED":
+        raise InputError(
+            "its first row holds a gene; add a header that names the samples, or give the number "
+            "of one sample's column with --value-column"
+        )
+    return TableLayout(delimiter, headings, text, numeric, start, headed=False)
+
+
+def _header_rows(
+    names: list[str], header: int, table: Rows, options: ReadOptions
+) -> tuple[list[str], dict[str, list[str]], int]:
+    """The headings, any other rows that describe the columns, and the position of the last row."""
+    below: Rows = {}
+    for at, cells in table.items():
+        if at > header:
+            if not _describes_columns(cells, len(names)):
+                break
+            below[at] = cells
+    else:
+        below = {}
+    last = max(below, default=header)
+    others = [cells for cells in below.values() if len(cells) > 1]
+    above = table.get(header - 1, [""])
+    if others and (joined := join_header_rows(names, others[0], options)):
+        names, others = joined, others[1:]
+    elif len(above) > 1 and _may_name_samples(above, names):
+        if joined := join_header_rows(above, names, options):
+            names = joined
+        elif len(set(above)) == len(above) == len(names) and len(set(names[1:])) <= len(names) / 2:
+            names = [names[0], *above[1:]]
+    about = {cells[0] or f"row {at}": cells for at, cells in enumerate(others, 2)}
+    # pandas puts the name of the ids in a row of its own.
+    corner = next((cells[0] for cells in below.values() if len(cells) == 1), names[0])
+    return [corner, *names[1:]], about, last
+
+
+def _describes_columns(cells: list[str], width: int) -> bool:
+    """Whether a row just below the header is of words, and so no gene's or sample's values."""
+    if len(cells) == 1:
+        return heads_ids(cells[0])
+    filled = [cell for cell in cells[1:] if not is_empty(cell)]
+    in_words = 2 * len(filled) >= width - 1 and not any(map(looks_numeric, filled))
+    return in_words and not cells[0].isdigit() and not names_a_gene(cells[0])
+
+
+def _may_name_samples(above: list[str], header: list[str]) -> bool:
+    """Whether the row above the header may be part of it, and is no title."""
+    if GENE_HEADING.fullmatch(heading_key(above[0])):
+        return True
+    return heads_ids(above[0]) and 2 * len(set(header[1:])) <= len(header)
 
 
 def _is_remark(cells: list[str], line: str) -> bool:
@@ -86,7 +168,7 @@ def _find_header(rows: Rows, table: Rows, width: int) -> int | None:
         words = [at for at in table if at < first and " " not in rows[at][0]]
         return next((at for at in above or words[-1:] if not _starts_with_gene(rows[at])), None)
     if not above and len(rows[first]) >= width and _starts_with_gene(rows[first]):
-        raise InputError("its first row holds a gene; add a header that names the samples")
+        return None
     return next((at for at in above if not rows[at][0]), [*above, first][0])
 
 
@@ -99,9 +181,13 @@ def _headings(header: list[str], body: list[list[str]]) -> list[str]:
     return [header[0].lstrip("# "), *header[1:]]
 
 
-def _text_columns(headings: list[str], body: list[list[str]], options: ReadOptions) -> list[int]:
-    text = described_columns(headings, options)
-    indent = min(next(i for i, cell in enumerate(cells) if cell) for cells in [headings, *body])
+def _sorted_columns(
+    headings: list[str], body: list[list[str]], options: ReadOptions
+) -> tuple[list[int], list[int]]:
+    """The positions of the text columns, and of the numeric ones."""
+    text, unread = sort_columns(headings, options)
+    filled = filter(any, [headings, *body])
+    indent = min(next(i for i, cell in enumerate(cells) if cell) for cells in filled)
     text.update(range(indent))
     # Ids may stand in a later column, but then that column's heading says so.
     if heads_ids(headings[0]) or not any(heads_ids(headings[i]) for i in text if headings[i]):
@@ -112,7 +198,7 @@ def _text_columns(headings: list[str], body: list[list[str]], options: ReadOptio
         column = [cells[position] for cells in body if position < len(cells)]
         if holds_words(column) or not (heading or any(column)):
             text.add(position)
-    return sorted(text)
+    return sorted(text - unread), numeric_columns(headings, text | unread, options)
 
 
 def _gct_layout(rows: Rows, delimiter: str) -> TableLayout:
@@ -124,4 +210,6 @@ def _gct_layout(rows: Rows, delimiter: str) -> TableLayout:
     about_genes, about_samples = map(int, sizes[2:] or (1, 0))
     header = rows[positions[2]]
     last = positions[min(2 + about_samples, len(rows) - 1)]
-    return TableLayout(delimiter, header, list(range(min(about_genes + 1, len(header)))), last + 1)
+    positions = list(range(len(header)))
+    text, numeric = positions[: about_genes + 1], positions[about_genes + 1 :]
+    return TableLayout(delimiter, header, text, numeric, last + 1)

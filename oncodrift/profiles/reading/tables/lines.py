@@ -64,7 +64,10 @@ def read_rows(path: Path) -> list[list[str]]:
         from oncodrift.profiles.reading.tables.parquet import parquet_rows
 
         return parquet_rows(path)
-    lines = read_lines(path)
+    return rows_of(read_lines(path))
+
+
+def rows_of(lines: Iterator[str]) -> list[list[str]]:
     head = take_head(lines)
     delimiter = find_delimiter(head)
     rows: list[list[str]] = []

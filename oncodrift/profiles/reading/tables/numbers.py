@@ -31,6 +31,11 @@ def looks_numeric(cell: str) -> bool:
     return NUMBER_IN_ANY_STYLE.fullmatch(cell) is not None
 
 
+def number_text(value: np.float32) -> str:
+    """A value as it was typed, or an empty cell."""
+    return "" if np.isnan(value) else np.format_float_positional(value, trim="-")
+
+
 def find_mark(cells: str, delimiter: str) -> str | None:
     """The decimal mark of cells given one to a line, or None if they have none."""
     present = [mark for mark in ".," if mark in cells]
@@ -55,6 +60,11 @@ def find_mark(cells: str, delimiter: str) -> str | None:
         f"its numbers have the form 1{present[-1]}234, where '{present[-1]}' may mark decimals or "
         "thousands; name the decimal mark with --decimal point or --decimal comma"
     )
+
+
+def column_mark(cells: list[str], decimal: str | None) -> str | None:
+    """The decimal mark of a sheet's column, unless the user named one."""
+    return MARKS[decimal] or find_mark("\n".join(filter(looks_numeric, cells)), ",")
 
 
 def to_number(cell: str, mark: str | None) -> float | None:
@@ -111,7 +121,9 @@ def _parse_one_by_one(cells: list[str], mark: str | None, place: Callable[[int],
     if None in values:
         position = values.index(None)
         mixed = mark and looks_numeric(cells[position].strip())
-        hint = f" with '{mark}' as the decimal mark" if mixed else "; correct it or leave it empty"
+        hint = "; correct it or leave it empty, or leave its column out with --drop-column"
+        if mixed:
+            hint = f" with '{mark}' as the decimal mark"
         raise InputError(f"the cell in {place(position)} is not a number{hint}")
     with np.errstate(over="ignore"):
         return np.array(values, dtype=np.float32)

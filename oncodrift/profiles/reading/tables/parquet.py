@@ -1,5 +1,6 @@
 """A Parquet file as a grid."""
 
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -25,7 +26,8 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     path.stat()
     try:
         with pq.ParquetFile(path, pre_buffer=False) as file:
-            limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
+            text = min(2, file.metadata.num_columns - 1)
+            limits.check_table(file.metadata.num_rows, text, file.metadata.num_columns - text)
             if not file.metadata.num_rows:
                 raise InputError("it has no rows")
             yield file
@@ -34,7 +36,10 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
 
 
 def _texts(table: pa.Table) -> list[list[str]]:
-    return [list(map(cell_text, column.to_pylist())) for column in table.columns]
+    return [
+        [sys.intern(cell_text(cell)) for chunk in column.chunks for cell in chunk.to_pylist()]
+        for column in table.columns
+    ]
 
 
 def parquet_rows(path: Path) -> list[list[str]]:

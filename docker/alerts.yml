@@ -23,10 +23,23 @@ groups:
         for: 10m
         labels: {severity: page}
         annotations: {summary: "Messages come faster than they are taken, or labels lack profiles."}
+      - alert: LearnerStuck
+        expr: oncodrift_busy_seconds > 300
+        labels: {severity: page}
+        annotations: {summary: "The learner has been on one job for over five minutes."}
       - alert: AnswersUnsent
         expr: min_over_time(oncodrift_unsent_answers[10m]) > 100
         labels: {severity: page}
         annotations: {summary: "Calls are stored but are not reaching Kafka."}
+      # By its time, because a gap is often found at a start, where a counter has no past.
+      - alert: RecordsLost
+        expr: oncodrift_last_gap_timestamp_seconds > 0 and time() - oncodrift_last_gap_timestamp_seconds < 86400
+        labels: {severity: page}
+        annotations: {summary: "Kafka lost records before they were read. /v1/gaps lists them."}
+      - alert: RequestsExpired
+        expr: increase(oncodrift_expired_requests_total[1h]) > 0
+        labels: {severity: ticket}
+        annotations: {summary: "Kafka deleted requests to classify before a scorer answered them."}
       - alert: ScorerStale
         expr: oncodrift_model_version{job="scorers"} != scalar(oncodrift_model_version{job="learner"})
           and changes(oncodrift_model_version{job="scorers"}[10m]) == 0
@@ -47,6 +60,11 @@ groups:
         expr: increase(oncodrift_alarms_total[1h]) > 0
         labels: {severity: ticket}
         annotations: {summary: "The engine raised {{ $labels.kind }}. The dashboard has the evidence."}
+      - alert: Unhealthy
+        expr: oncodrift_health{tone="bad", state!="fault"} == 1
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: "The verdict is {{ $labels.state }}. /v1/status has the cause and the remedy."}
       - alert: CallsOftenWrong
         expr: oncodrift_called_accuracy{over="recent"} < 0.8 and on (instance) oncodrift_labels > 100
         for: 30m

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import httpx
 import pytest
-from kafka import TopicPartition
+from kafka import KafkaAdminClient, TopicPartition
+from prometheus_client.parser import text_string_to_metric_families
 
 from oncodrift.server.app import make_app
 from oncodrift.server.running import serving
@@ -50,6 +51,12 @@ def need(*programs):
     """Skip without them, except in CI."""
     if missing := [name for name in programs if not shutil.which(name)]:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {' and '.join(missing)}")
+
+
+def metrics_of(http):
+    """Each sample's value, under its name and the values of its labels."""
+    families = text_string_to_metric_families(http.get("/metrics").text)
+    return {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
 
 
 def compose_services():
@@ -125,7 +132,14 @@ class Server(Child):
         return self.http.get("/v1/status").json()
 
     def reaches(self, **counts):
-        self._wait_for(lambda: counts.items() <= self.status().items(), counts)
+        found = {}
+
+        def reached():
+            status = self.status()
+            found.update({name: status.get(name) for name in counts})
+            return found == counts
+
+        self._wait_for(reached, {"wanted": counts, "found": found})
 
     def _wait_for(self, condition, what):
         try:
@@ -161,6 +175,13 @@ class Broker(Child):
     def options(self, prefix):
         return "--kafka", self.address, "--topic-prefix", prefix
 
+    def learner(self, folder, prefix, *options, state="state"):
+        own = "--state", folder / state, "--window", 20, "--role", "learner"
+        return Server(folder / f"{state}.log", *own, *self.options(prefix), *options)
+
+    def admin(self):
+        return closing(KafkaAdminClient(bootstrap_servers=self.address))
+
     def cluster(self, prefix):
         return Cluster(self.address, prefix)
 
@@ -190,9 +211,11 @@ def read_topic(cluster, name, at_least=0):
         return read()
 
 
-def send(cluster, name, bodies, headers=None, **options):
+def send(cluster, name, bodies, headers=None, keys=None, stamps=None, **options):
     cluster.create_topics(name)
     with cluster.producer(**options) as producer:
         bodies = [json.dumps(b).encode() if isinstance(b, dict) else b for b in bodies]
-        for future in [producer.send(cluster.topic(name), b, None, headers) for b in bodies]:
+        none, topic = [None] * len(bodies), cluster.topic(name)
+        records = zip(bodies, keys or none, stamps or none, strict=True)
+        for future in [producer.send(topic, b, k, headers, None, t) for b, k, t in records]:
             future.get(60)

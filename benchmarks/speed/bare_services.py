@@ -23,10 +23,14 @@ def kafka(address: str, prefix: str) -> None:
 
     # The scorer's own fetch sizes, which are quicker than the defaults.
     consumer = KafkaConsumer(
-        f"{prefix}.classify", bootstrap_servers=address, group_id=f"{prefix}.bare",
-        auto_offset_reset="earliest", max_partition_fetch_bytes=4 * 2**20,
-        fetch_max_bytes=8 * 2**20, metrics_enabled=False,
-    )  # fmt: skip
+        f"{prefix}.classify",
+        bootstrap_servers=address,
+        group_id=f"{prefix}.bare",
+        auto_offset_reset="earliest",
+        max_partition_fetch_bytes=4 * 2**20,
+        fetch_max_bytes=8 * 2**20,
+        metrics_enabled=False,
+    )
     producer = KafkaProducer(bootstrap_servers=address, linger_ms=20, metrics_enabled=False)
     for record in consumer:
         answer = {"request_id": _sample_id(record.value, record.headers[0][1].decode())}

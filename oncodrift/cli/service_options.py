@@ -36,6 +36,9 @@ class ServeOptions:
         Literal["both", "learner", "scorer"],
         Option(help="A learner owns the state. Scorers answer the classify topic."),
     ] = "both"
+    take_over: Annotated[
+        bool, Option("--take-over", help="Replace another, stopped state on the topic prefix.")
+    ] = False
     learner: Annotated[str | None, Option(help="For a scorer: the learner's URL.")] = None
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"],
@@ -47,6 +50,10 @@ class ServeOptions:
 class KafkaOptions:
     kafka: Annotated[str | None, Option(help="Brokers as HOST:PORT, with commas between.")] = None
     topic_prefix: Annotated[str, Option(help="Topics are named PREFIX.profiles, ...")] = "oncodrift"
+    kafka_replication: Annotated[
+        int | None,
+        Option(min=1, max=100, help="Copies of each new topic. Default: 3, or one on each broker."),
+    ] = None
     kafka_tls: Annotated[
         bool | None, Option(help="Default: on if a certificate or a user is given.")
     ] = None
@@ -70,7 +77,7 @@ class KafkaOptions:
             raise InputError(f"--kafka takes HOST:PORT, such as 127.0.0.1:9092, not {self.kafka!r}")
         if not re.fullmatch(r"[A-Za-z0-9._-]{1,200}", self.topic_prefix):
             raise InputError("a topic's name may have only letters, digits, '.', '_' and '-'")
-        return Cluster(self.kafka, self.topic_prefix, self._security())
+        return Cluster(self.kafka, self.topic_prefix, self._security(), self.kafka_replication)
 
     def _security(self) -> dict[str, Any]:
         from oncodrift.stream.kafka.cluster import tls_context

@@ -16,10 +16,10 @@ from oncodrift.server.peers import can_tell_owner
 from oncodrift.server.running import serving
 from oncodrift.server.service import Service, open_service
 from oncodrift.stream.following import Follower, connect
-from oncodrift.stream.kafka.answering import Answering
+from oncodrift.stream.kafka.answering import TopicScorer
 from oncodrift.stream.kafka.cluster import Cluster
-from oncodrift.stream.kafka.intake import Intake
 from oncodrift.stream.kafka.publisher import Publisher
+from oncodrift.stream.kafka.reader import TopicReader
 from oncodrift.stream.workers import running
 
 log = logging.getLogger("oncodrift")
@@ -48,7 +48,7 @@ def run(server: ServeOptions, cluster: Cluster | None, options: EngineOptions) -
         else:
             service = _learner(stack, server, cluster, options)
         if cluster and server.role != "learner":
-            service.workers.append(Answering(cluster, service.scorer, service.decoder))
+            service.workers.append(TopicScorer(cluster, service.scorer, service.decoder))
         app = make_app(service, server.token, hosts=server.allow_host or (), any_host=public)
         stop = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -65,7 +65,9 @@ def run(server: ServeOptions, cluster: Cluster | None, options: EngineOptions) -
         log.info("serving", extra={"facts": {"url": url, "role": server.role}})
         # Another thread may take the signal, and its handler runs only when this one wakes.
         while not stop.wait(0.5):
-            pass
+            for worker in service.workers:
+                if worker.barred:
+                    raise worker.barred
         log.info("stopping")
     log.info("stopped")
 
@@ -91,13 +93,13 @@ def _learner(
         options.given(),
         options.genes(),
         frozen=server.frozen,
-        posting=cluster is not None,
+        publishing=cluster is not None,
         max_waiting=server.max_waiting,
     )
     service = stack.enter_context(opening)
     if cluster:
-        loop = service.loop
-        service.workers += Intake(cluster, loop), Publisher(cluster, loop, service.stored)
+        publisher = Publisher(cluster, service.loop, service.stored, take_over=server.take_over)
+        service.workers += publisher, TopicReader(cluster, service.loop, publisher.claimed)
     return service
 
 

@@ -6,23 +6,24 @@ from collections.abc import Collection
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from starlette.exceptions import HTTPException
 
 from oncodrift import __version__
 from oncodrift.errors import InputError
 from oncodrift.server.bodies import InFlight
 from oncodrift.server.dashboard.routes import add_dashboard
-from oncodrift.server.events import add_events
+from oncodrift.server.event_routes import add_events
 from oncodrift.server.guard import SameSite, generated_token, make_guard
-from oncodrift.server.intake import add_classify, add_intake
-from oncodrift.server.metrics import make_registry
-from oncodrift.server.models import add_models
+from oncodrift.server.message_routes import add_classify, add_intake
+from oncodrift.server.model_routes import add_models
 from oncodrift.server.observing import Observed, request_seconds
+from oncodrift.server.prometheus import make_registry
 from oncodrift.server.replies import Refusal, refuse, reply
-from oncodrift.server.samples import add_samples
+from oncodrift.server.review_routes import add_review
+from oncodrift.server.sample_routes import add_samples
 from oncodrift.server.schemas import Schemas
 from oncodrift.server.service import Service
+from oncodrift.server.status_routes import add_health, add_status
 from oncodrift.stream.following import Follower
 from oncodrift.stream.refusals import Fault
 
@@ -55,10 +56,12 @@ def make_app(
     schemas, registry = Schemas(app), make_registry(service)
     router = APIRouter(dependencies=[Depends(guard)])
     add_classify(router, schemas, service.scorer, service.decoder)
-    _add_health(app, router, service, registry)
+    add_health(app, router, service, registry)
     if isinstance(service, Service):
         add_intake(router, schemas, service)
-        add_samples(router, schemas, service)
+        add_samples(router, schemas, service, app.state.closing)
+        add_review(router, schemas, service)
+        add_status(router, schemas, service)
         add_models(router, schemas, service)
         add_events(router, schemas, service, app.state.closing)
     app.include_router(router)
@@ -72,28 +75,8 @@ def make_app(
     return app
 
 
-def _add_health(
-    app: FastAPI, guarded: APIRouter, service: Service | Follower, registry: CollectorRegistry
-) -> None:
-    @app.get("/healthz")
-    async def alive() -> Response:
-        """200 while the process answers."""
-        return reply({"alive": True})
-
-    @app.get("/readyz", responses={503: {"description": "Not ready; the log says why"}})
-    async def ready() -> Response:
-        """200 while the journal takes messages and Kafka, if it is used, can be reached."""
-        working = service.problem() is None
-        return reply({"ready": working}, 200 if working else 503)
-
-    @guarded.get("/metrics", response_class=Response)
-    def metrics() -> Response:
-        """For Prometheus."""
-        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
-
-
 async def _explain(request: Request, error: Exception) -> Response:
-    """Every refusal has one shape."""
+    """Give any error as a refusal, so that all have one shape."""
     if isinstance(error, HTTPException):
         response = reply(Refusal(error.detail), error.status_code)
         response.headers.update(error.headers or {})

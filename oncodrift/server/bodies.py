@@ -1,4 +1,4 @@
-"""Request bodies within limits."""
+"""Reading the bodies of requests, within limits of size, time and memory."""
 
 import asyncio
 from collections.abc import Callable
@@ -20,7 +20,7 @@ INLINE = 2**20
 
 
 class InFlight:
-    """Counts the bytes of the bodies being read or worked on, so that overload meets a limit."""
+    """Middleware that limits the bytes of all bodies being read or worked on."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app, self.held = app, 0
@@ -63,5 +63,5 @@ async def read_body(request: Request, limit: int = MAX_BODY) -> bytes:
 
 
 async def work_on(body: bytes, work: Callable[[], T]) -> T:
-    """A small body is done sooner than a thread could take it over."""
+    """Do work on a body, on a thread unless it is so small that handing over takes longer."""
     return work() if len(body) <= INLINE else await run_in_threadpool(work)

@@ -8,7 +8,10 @@ import msgspec
 
 
 class JsonLines(logging.Formatter):
-    """An exception's own text may quote a profile, so only its type and its place are kept."""
+    """A log record as one line of JSON.
+
+    An exception's own text may quote a profile, so only its type and its place are kept.
+    """
 
     def format(self, record: logging.LogRecord) -> str:
         line = {

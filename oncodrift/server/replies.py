@@ -25,7 +25,7 @@ def refuse(error: Exception) -> Response:
 
 
 def reply_to_each(results: list[object], *, batch: bool) -> Response:
-    """The messages of a batch stand or fall singly, and 207 says that some fell."""
+    """The response to one message or a batch, in which 207 says that some were refused."""
     if not batch:
         return refuse(results[0]) if isinstance(results[0], Exception) else reply(results[0])
     shown = [

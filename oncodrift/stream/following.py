@@ -4,18 +4,17 @@ import httpx
 
 from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
-from oncodrift.store.folder import FORMAT
 from oncodrift.store.packing import from_bytes
 from oncodrift.stream.decoding import Decoder
 from oncodrift.stream.refusals import Busy
 from oncodrift.stream.scoring import Scorer
 from oncodrift.stream.workers import Worker, first_problem
 
-FORMAT_HEADER = "Oncodrift-Format"
 FETCH_EVERY = 1.0
 
 
 def connect(url: str, token: str | None, timeout: float) -> httpx.Client:
+    """An HTTP client of a service."""
     if not url.startswith(("http://", "https://")):
         raise InputError(f"{url!r} is no URL: it should look like http://127.0.0.1:8000")
     headers = {"Authorization": f"Bearer {token}".encode()} if token else {}
@@ -26,6 +25,8 @@ def connect(url: str, token: str | None, timeout: float) -> httpx.Client:
 
 
 class ModelFetcher(Worker):
+    """A worker that gives a scorer each new model of the learner's."""
+
     name = "the link to the learner"
     passing = (httpx.HTTPError, InputError)
 
@@ -35,10 +36,10 @@ class ModelFetcher(Worker):
 
     def session(self) -> None:
         response = self._learner.get("/v1/model", headers={"If-None-Match": self._tag})
+        if response.status_code == 401:
+            raise InputError("the learner wants its token: give this scorer ONCODRIFT_TOKEN")
         if response.status_code != 304:
             response.raise_for_status()
-            if (found := response.headers.get(FORMAT_HEADER)) != str(FORMAT):
-                raise InputError(f"its models have format {found}, and this scorer reads {FORMAT}")
             self._scorer.swap(from_bytes(response.content, Model))
             self._tag = response.headers["ETag"]
         self.working()
@@ -46,7 +47,10 @@ class ModelFetcher(Worker):
 
 
 class Follower:
-    """It is ready once it has a model, and goes on with that one while the learner is away."""
+    """A scorer that follows a learner.
+
+    It is ready once it has a model, and goes on with that one while the learner is away.
+    """
 
     def __init__(self, learner: httpx.Client) -> None:
         self._learner = learner

@@ -9,21 +9,30 @@ from oncodrift.engine.model import Model
 from oncodrift.engine.records import Call
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.stream.answers import Answer, answer_with
-from oncodrift.stream.messages import Arrival, ClassifyRequest, profile_of
+from oncodrift.stream.messages import Arrival, ClassifyRequest
 from oncodrift.stream.refusals import Unavailable
 
 NO_MODEL = Call(
-    top=None, confidence=None, status="untrained", reason="nothing has been learned yet",
-    coverage=0.0, model_version=0,
-)  # fmt: skip
+    top=None,
+    confidence=None,
+    status="untrained",
+    reason="nothing has been learned yet",
+    coverage=0.0,
+    model_version=0,
+)
 
 
 class Scorer:
-    """Any number of threads may ask while one swaps. It may start before its model is known."""
+    """The current model, which answers requests to classify.
+
+    Any number of threads may ask while one swaps the model. It may start before it has one.
+    ``statuses`` counts its answers, and ``expired`` the requests that Kafka deleted unanswered.
+    """
 
     def __init__(self, model: Model | None) -> None:
         self.loaded = False
         self.statuses: Counter[str] = Counter()
+        self.expired = 0
         self._current = Model(genes=()), GeneIndex(())
         if model:
             self.swap(model)
@@ -45,7 +54,7 @@ class Scorer:
         named = arrival.sample_id or None, arrival.details.source, arrival.label
         if not model.genes:
             return answer_with(NO_MODEL, *named)
-        profile = profile_of(arrival.details, index.align(arrival.ids, arrival.values, copy=False))
+        profile = arrival.details.profile(index.align(arrival.ids, arrival.values, copy=False))
         answer = answer_with(model.classify(profile), *named)
         return replace(answer, drivers=model.drivers(profile, drivers)) if drivers else answer
 

@@ -24,6 +24,8 @@ PATIENCE = 120
 
 
 class Parcel(NamedTuple):
+    """An encoded message. ``kind`` names its route or topic."""
+
     kind: str
     sample_id: str
     media: str
@@ -33,7 +35,7 @@ class Parcel(NamedTuple):
 def parcels_of(
     messages: Iterable[Arrival | LabelMessage | OutcomeMessage], *, binary: bool = False
 ) -> Iterator[Parcel]:
-    """In the ``binary`` form, a gene list goes before the first profile that uses it."""
+    """Encode messages. In the ``binary`` form, a gene list goes before its first profile."""
     ids, digest = (), ""
     for message in messages:
         if not isinstance(message, Arrival):
@@ -70,8 +72,10 @@ def paced(parcels: Iterable[Parcel], rate: float | None) -> Iterator[Parcel]:
 
 
 def post_all(client: httpx.Client, parcels: Iterable[Parcel]) -> dict[str, str]:
-    """Give the cause for each sample that was refused. Its later messages are not sent, since
-    they could join another sample of the same id. A repeat has no effect, so failures are retried.
+    """Post the messages, and give the cause for each sample that was refused.
+
+    Such a sample's later messages are not sent, since they could join another sample of the same
+    id. A repeat has no effect, so failures are retried.
     """
     refusals: dict[str, str] = {}
     try:
@@ -86,7 +90,10 @@ def post_all(client: httpx.Client, parcels: Iterable[Parcel]) -> dict[str, str]:
 
 def _check(response: httpx.Response) -> httpx.Response:
     if response.status_code == 401:
-        raise InputError("the service wants its token: give --token or ONCODRIFT_TOKEN")
+        raise InputError(
+            "the service wants its token: give it as ONCODRIFT_TOKEN. If the service was given "
+            "none, it is the file 'token' in its state folder"
+        )
     final = response.status_code in (409, 413, 422, 500) and response.request.method == "POST"
     if not (response.is_success or (final and response.headers.get("content-type") == JSON)):
         raise httpx.HTTPError(f"it answers {response.status_code} {response.text[:200]}")

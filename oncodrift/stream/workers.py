@@ -5,14 +5,23 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from oncodrift.errors import InputError
+
 log = logging.getLogger(__name__)
 
 RETRY_AFTER = 1.0
 STOP_WITHIN = 3.0
 
 
+class Barred(InputError):
+    """A cause for which a worker must not go on, and which ends the service."""
+
+
 class Worker:
-    """``problem`` is None while it works. ``lag`` counts the messages that it has yet to take."""
+    """A job that runs on its own thread, and starts again after a failure.
+
+    ``problem`` is None while it works. ``lag`` counts the messages that it has yet to take.
+    """
 
     name = "worker"
     passing: tuple[type[Exception], ...] = (OSError,)
@@ -20,6 +29,7 @@ class Worker:
 
     def __init__(self) -> None:
         self.problem: str | None = f"{self.name} is starting"
+        self.barred: Barred | None = None
         self.lag = 0
         self.stopping = threading.Event()
 
@@ -36,6 +46,9 @@ class Worker:
         while not self.stopping.is_set():
             try:
                 self.session()
+            except Barred as refusal:
+                self.problem, self.barred = str(refusal), refusal
+                return
             except Exception as error:
                 expected = isinstance(error, self.passing)
                 cause = (expected and str(error)) or type(error).__name__
@@ -51,7 +64,10 @@ def first_problem(workers: Sequence[Worker]) -> str | None:
 
 @contextmanager
 def running(workers: Sequence[Worker]) -> Iterator[None]:
-    """One that is stuck on a dead peer is left behind: none holds anything that is not stored."""
+    """Run each worker on a thread.
+
+    At the end, one that is stuck on a dead peer is left behind: none holds anything unstored.
+    """
     threads = [threading.Thread(target=w.run, name=w.name, daemon=True) for w in workers]
     for thread in threads:
         thread.start()

@@ -1,18 +1,19 @@
 import base64
 import json
 import socket
+import threading
 
 import msgspec
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from oncodrift.server import bodies
+from oncodrift.server import bodies, sample_routes
+from oncodrift.server.service import open_service
 from oncodrift.store.folder import Folder
 from oncodrift.stream.messages import hash_genes
 from oncodrift.stream.sending import parcels_of
 from tests import streams
 from tests.malformed import malformed
-from tests.services import client_of, wait_for
+from tests.services import client_of, metrics_of, wait_for
 
 
 @pytest.fixture
@@ -118,8 +119,12 @@ def test_a_sample_shows_its_history_and_can_be_erased_whatever_its_id(trained):
     record = trained.get(path).json()
     assert (record["label"], record["time"], record["event"]) == ("subtype-2", 3, True)
     assert [each["entry"].get("effect") for each in record["history"]] == [
-        "waiting", None, "joined", "corrected", "recorded",
-    ]  # fmt: skip
+        "waiting",
+        None,
+        "joined",
+        "corrected",
+        "recorded",
+    ]
     assert trained.delete(path).json()["samples"] == 30
     assert [trained.get(path).status_code, trained.delete(path).status_code] == [404, 404]
 
@@ -153,16 +158,93 @@ def test_the_metrics_agree_with_the_answers(http):
     answers = http.post("/v1/profiles", json=[streams.labelled(row) for row in range(20)]).json()
     http.post("/v1/labels", content=b"{")
 
-    def metrics():
-        families = text_string_to_metric_families(http.get("/metrics").text)
-        return {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
-
-    wait_for(lambda: {("oncodrift_accuracy", "all")} < metrics().keys())
-    found = metrics()
+    wait_for(lambda: {("oncodrift_accuracy", "all")} < metrics_of(http).keys())
+    found = metrics_of(http)
     assert found["oncodrift_accuracy", "all"] == sum(a["top"] == a["label"] for a in answers) / 20
     assert (found["oncodrift_samples",], found["oncodrift_rejected_total",]) == (20, 1)
     assert found["oncodrift_request_seconds_count", "/v1/profiles", "200"] == 1
     assert found["oncodrift_alarms_total", "feature_drift"] == 0
+
+
+def test_the_status_and_the_metrics_give_one_verdict(http):
+    def verdicts():
+        health = http.get("/v1/status").json()["health"]
+        exposed = [key[1:] for key in metrics_of(http) if key[0] == "oncodrift_health"]
+        assert exposed == [(health["state"], health["tone"])]
+        return health["state"]
+
+    assert verdicts() == "waiting"
+    http.post("/v1/profiles", json=[streams.labelled(row) for row in range(60)])
+    assert verdicts() != "waiting"
+
+
+def test_a_learner_that_hangs_is_a_fault_until_it_goes_on(tmp_path, monkeypatch):
+    monkeypatch.setattr("oncodrift.server.service.STUCK_AFTER", 0.1)
+    release = threading.Event()
+    with open_service(tmp_path) as service:
+        service.loop.submit(lambda _: release.wait(120))
+        wait_for(lambda: "busy with one job" in service.status().health.cause)
+        release.set()
+        wait_for(lambda: service.status().health.state == "waiting")
+
+
+def test_the_review_list_has_doubtful_labels_then_audits_then_what_would_teach_most(tmp_path):
+    cohort = streams.cohort(400)
+    profiles = [
+        {"sample_id": sample.sample_id, "genes": dict(zip(cohort.genes, values, strict=True))}
+        for sample, values in zip(cohort.samples, cohort.values.tolist(), strict=True)
+    ]
+    known = [each | {"label": cohort.samples[row].label} for row, each in enumerate(profiles[:150])]
+    with client_of(tmp_path) as http:
+        http.post("/v1/profiles", json=known)
+        calls = http.post("/v1/profiles", json=profiles[150:]).json()
+        audits = {call["sample_id"] for call in calls if call["audit"]}
+        sure = max((c for c in calls if not c["audit"]), key=lambda call: call["confidence"])
+        unlikely = min(sure["probabilities"], key=sure["probabilities"].get)
+        wrong = {"sample_id": sure["sample_id"], "label": unlikely}
+        assert http.post("/v1/labels", json=wrong).json()["doubtful"]
+        assert http.get(f"/v1/samples/{sure['sample_id']}").json()["doubtful"]
+
+        review = http.get("/v1/review", params={"limit": 1000}).json()
+        listed, counts = review["samples"], review["counts"]
+        assert (counts["audit"], counts["unlabelled"]) == (len(audits), 249 - len(audits))
+        assert [s["reasons"] for s in listed] == [[r] for r, n in counts.items() for _ in range(n)]
+        assert {s["sample_id"] for s in listed if s["reasons"] == ["audit"]} == audits != set()
+        values = [s["value"] for s in listed if s["reasons"] == ["unlabelled"]]
+        assert (values, values[0] > values[-1]) == (sorted(values, reverse=True), True)
+        page = http.get("/v1/review", params={"reason": "unlabelled", "offset": 2, "limit": 3})
+        assert page.json()["samples"] == listed[-len(values) :][2:5]
+        assert metrics_of(http)["oncodrift_review_samples", "audit"] == len(audits)
+
+        assert http.post("/v1/labels", json=wrong | {"revision": 1}).json()["effect"] == "confirmed"
+        after = http.get("/v1/review", params={"reason": "doubtful"}).json()
+        assert after["counts"]["doubtful"] == len(after["samples"]) == counts["doubtful"] - 1
+        assert http.get("/v1/review", params={"reason": "other"}).status_code == 422
+
+
+def test_counters_only_rise_through_an_erasure_and_a_restart(tmp_path):
+    def counters(http):
+        wait_for(lambda: ("oncodrift_accuracy", "all") in metrics_of(http))
+        stored = [f"oncodrift_{name}_total" for name in ("calls", "alarms", "rejected")]
+        return {key: value for key, value in metrics_of(http).items() if key[0] in stored}
+
+    with client_of(tmp_path) as http:
+        http.post("/v1/profiles", json=streams.profile(1, sample_id="SYN000001", date="never"))
+        http.post("/v1/profiles", json=[streams.labelled(row) for row in range(20)])
+        before = counters(http)
+        assert http.delete("/v1/samples/SYN000001").json()["samples"] == 19
+    with client_of(tmp_path) as http:
+        assert counters(http) == before
+    assert sum(value for key, value in before.items() if "calls" in key[0]) == 20
+
+
+def test_an_erasure_answers_with_the_new_model_unless_told_not_to_wait(trained, monkeypatch):
+    monkeypatch.setattr(sample_routes, "FORGET_WITHIN", 0)
+    before = trained.get("/v1/status").json()
+    after = trained.delete("/v1/samples/SYN000001").json()
+    assert (after["rebuilding"], after["model_version"] > before["model_version"]) == (False, True)
+    assert trained.delete("/v1/samples/SYN000002?wait=false").json()["samples"] == 28
+    wait_for(lambda: trained.get("/v1/status").json()["model_version"] > after["model_version"])
 
 
 def test_input_past_a_limit_is_refused_with_the_limit(http, monkeypatch):

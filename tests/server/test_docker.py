@@ -80,8 +80,21 @@ def test_prometheus_accepts_its_settings_and_alerts_only_on_trouble(tmp_path):
         'oncodrift_alarms_total{job="learner",kind="source_shift"}': "2x40 3x20",
         'oncodrift_model_version{job="learner"}': "1+1x60",
         'oncodrift_model_version{job="scorers"}': "0+1x30 30x30",
+        'oncodrift_busy_seconds{job="learner"}': "0x40 0+60x20",
+        'oncodrift_health{job="learner",state="accuracy_drop",tone="bad"}': "_x40 1x20",
+        'oncodrift_last_gap_timestamp_seconds{job="learner"}': "0x40 2400x20",
+        'oncodrift_expired_requests_total{job="scorers"}': "0x40 7x20",
     }
-    later = ["NotReady", "FallingBehind", "Drift", "ScorerStale"]
+    later = [
+        "LearnerStuck",
+        "Unhealthy",
+        "RecordsLost",
+        "RequestsExpired",
+        "NotReady",
+        "FallingBehind",
+        "Drift",
+        "ScorerStale",
+    ]
     check_alerts(tmp_path, series, {29: [], 60: later})
 
 

@@ -26,7 +26,7 @@ StructField.compiled_decode_from = _alone(StructField.compiled_decode_from)
 
 
 def connect(kind: Any, settings: Mapping[str, Any]) -> Any:
-    """A client that fails to connect would keep its thread and its sockets, at every retry."""
+    """Make a client. One that fails to connect would otherwise keep its thread and sockets."""
     networks = []
 
     def open_network(**options: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A cohort's messages into the input topics, so that the learner takes them in their order."""
+"""Producing a cohort's messages to the input topics, so that they are taken in their order."""
 
 import time
 from collections import deque
@@ -8,7 +8,8 @@ from typing import Any
 from kafka.errors import KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
 
 from oncodrift.errors import InputError
-from oncodrift.stream.kafka.cluster import INPUTS, KIND_HEADER, MEDIA_HEADER, Cluster
+from oncodrift.stream.kafka.cluster import INPUTS, Cluster
+from oncodrift.stream.kafka.unpacking import KIND_HEADER, MEDIA_HEADER
 from oncodrift.stream.sending import PATIENCE, Parcel
 
 IN_FLIGHT = 32

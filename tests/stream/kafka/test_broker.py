@@ -1,4 +1,4 @@
-"""On real Apache Kafka. One file, so that a parallel run starts one broker."""
+"""The service on real Apache Kafka."""
 
 import re
 import shutil
@@ -6,7 +6,6 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from kafka import KafkaAdminClient
 
 from benchmarks.crashes import crash_and_audit
 from oncodrift.profiles.reading import DEMO
@@ -22,48 +21,17 @@ from tests.malformed import malformed
 from tests.services import (
     COMMAND,
     DOCKER,
-    Broker,
     Child,
     Server,
     compose_services,
     free_ports,
-    need,
     read_topic,
     send,
     topic_reader,
     wait_for,
 )
-from tests.tls import make_certificate
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
-
-PASSWORD = "only-for-this-test"
-LOGIN = "org.apache.kafka.common.security.plain.PlainLoginModule"
-
-
-@pytest.fixture(scope="module")
-def broker(tmp_path_factory):
-    need("java", "mvn", "openssl")
-    folder = tmp_path_factory.mktemp("broker")
-    certificate, key = make_certificate(folder)
-    (both := folder / "both.pem").write_text(key.read_text() + certificate.read_text())
-    settings = (
-        "listeners=PLAINTEXT://127.0.0.1:{plain},CONTROLLER://127.0.0.1:{controller},"
-        "SASL_SSL://127.0.0.1:{secure}",
-        "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
-        "sasl.enabled.mechanisms=PLAIN",
-        f'listener.name.sasl_ssl.plain.sasl.jaas.config={LOGIN} required user_lab="{PASSWORD}";',
-        "ssl.keystore.type=PEM",
-        f"ssl.keystore.location={both}",
-    )
-    with Broker(folder, *settings) as started:
-        started.certificate = certificate
-        yield started.ready()
-
-
-def learner(tmp_path, broker, prefix, *options):
-    state = "--state", tmp_path / "state", "--window", 20, "--role", "learner"
-    return Server(tmp_path / "learner.log", *state, *broker.options(prefix), *options)
 
 
 def test_a_first_start_on_full_topics_gives_the_calls_of_a_replay(tmp_path, broker, oncodrift):
@@ -75,7 +43,7 @@ def test_a_first_start_on_full_topics_gives_the_calls_of_a_replay(tmp_path, brok
     mixed = [(place / len(parcels), parcel) for place, parcel in enumerate(parcels)]
     mixed += [((place + 20) / 1020, parcel) for place, parcel in enumerate(bad)]
     produce_all(cluster, [parcel for _, parcel in sorted(mixed, key=lambda pair: pair[0])])
-    with learner(tmp_path, broker, "backlog") as server:
+    with broker.learner(tmp_path, "backlog") as server:
         server.ready().reaches(samples=60, labels=60, rejected=1000, lag=0, unsent=0)
     calls, rejected = read_topic(cluster, "calls"), read_topic(cluster, "rejected")
     assert [(c["sample_id"], c["confidence"], c["risk"]) for c in calls] == [
@@ -89,7 +57,7 @@ def test_a_first_start_on_full_topics_gives_the_calls_of_a_replay(tmp_path, brok
 def test_labels_far_ahead_of_their_profiles_wait_in_their_topic(tmp_path, broker):
     cluster, samples = broker.cluster("early"), streams.cohort().samples[:30]
     send(cluster, "labels", [{"sample_id": s.sample_id, "label": s.label} for s in samples])
-    with learner(tmp_path, broker, "early", "--max-waiting", 5) as server:
+    with broker.learner(tmp_path, "early", "--max-waiting", 5) as server:
         server.ready().reaches(waiting=5, lag=25, rejected=0)
         for codec, rows in zip(("lz4", "zstd", "snappy"), (0, 10, 20), strict=True):
             profiles = [streams.profile(row) for row in range(rows, rows + 10)]
@@ -97,27 +65,15 @@ def test_labels_far_ahead_of_their_profiles_wait_in_their_topic(tmp_path, broker
         server.reaches(samples=30, labels=30, waiting=0, lag=0, rejected=0)
 
 
-def test_a_topic_that_was_made_anew_is_read_from_its_start(tmp_path, broker):
-    cluster = broker.cluster("anew")
-    send(cluster, "profiles", [streams.profile(row) for row in range(3)])
-    with learner(tmp_path, broker, "anew") as server:
-        server.ready().reaches(samples=3)
-        assert server.stop() == 0
-        admin = KafkaAdminClient(bootstrap_servers=broker.address)
-        admin.delete_topics([cluster.topic("profiles")])
-        wait_for(lambda: cluster.topic("profiles") not in admin.list_topics())
-        admin.close()
-        send(cluster, "profiles", [streams.profile(row) for row in range(3, 9)])
-        server.start().ready().reaches(samples=9)
-
-
 def test_a_folder_put_back_from_a_copy_still_publishes_its_new_calls(tmp_path, broker):
-    state, cluster = tmp_path / "state", broker.cluster("copied")
+    state, copy, cluster = tmp_path / "state", tmp_path / "copy", broker.cluster("copied")
     with open_state(state) as held:
         streams.start(held)
-    shutil.copytree(state, tmp_path / "copy")
-    for folder, rows in ((state, range(3)), (tmp_path / "copy", range(3, 8))):
-        with open_service(folder, posting=True) as service:
+    shutil.copytree(state, copy)
+    for rows in (range(3), range(3, 8)):
+        shutil.rmtree(state)
+        shutil.copytree(copy, state)
+        with open_service(state, publishing=True) as service:
             service.submit_all([replace(streams.messages()[2 * r], label=None) for r in rows])
             with running([Publisher(cluster, service.loop, service.stored)]):
                 published = read_topic(cluster, "calls", rows.stop)
@@ -129,16 +85,24 @@ def test_tls_and_sasl_carry_compact_profiles_and_refuse_a_wrong_password(
 ):
     data = streams.save(tmp_path / "cohort", rows=range(5), label=[""] * 5)
     secure = (
-        "--kafka", f"127.0.0.1:{broker.port + 2}", "--topic-prefix", "secure",
-        "--kafka-user", "lab", "--kafka-mechanism", "PLAIN", "--kafka-ca", broker.certificate,
-    )  # fmt: skip
+        "--kafka",
+        f"127.0.0.1:{broker.port + 2}",
+        "--topic-prefix",
+        "secure",
+        "--kafka-user",
+        "lab",
+        "--kafka-mechanism",
+        "PLAIN",
+        "--kafka-ca",
+        broker.certificate,
+    )
     monkeypatch.setenv("ONCODRIFT_KAFKA_PASSWORD", "wrong")
     assert "user and password" in oncodrift("publish", data, *secure, status=2).err
-    monkeypatch.setenv("ONCODRIFT_KAFKA_PASSWORD", PASSWORD)
+    monkeypatch.setenv("ONCODRIFT_KAFKA_PASSWORD", broker.password)
     oncodrift("publish", data, *secure, "--binary")
     with Server(tmp_path / "log", "--state", tmp_path / "state", *secure) as server:
         server.ready().reaches(samples=5, rejected=0, unsent=0)
-        assert PASSWORD not in server.log.read_text()
+        assert broker.password not in server.log.read_text()
     assert len(read_topic(broker.cluster("secure"), "calls")) == 5
 
 
@@ -175,9 +139,12 @@ def test_the_commands_of_the_compose_file_work_together(tmp_path, broker):
     """Only addresses and paths differ, and the demo cohort comes faster."""
     services, port = compose_services(), free_ports(2)
     here = {
-        "/state": tmp_path / "state", "/demo": DEMO, "0.0.0.0": "127.0.0.1", "2": 1000,
+        "/state": tmp_path / "state",
+        "/demo": DEMO,
+        "0.0.0.0": "127.0.0.1",
+        "2": 1000,
         "http://learner:8000": f"http://127.0.0.1:{port}",
-    }  # fmt: skip
+    }
     env = services["learner"]["environment"] | {"ONCODRIFT_KAFKA": broker.address}
 
     def command(name, at=None):
@@ -198,7 +165,7 @@ def test_the_commands_of_the_compose_file_work_together(tmp_path, broker):
 
 
 def test_the_service_is_not_ready_while_the_broker_is_away_and_then_catches_up(tmp_path, broker):
-    with learner(tmp_path, broker, "away") as server:
+    with broker.learner(tmp_path, "away") as server:
         server.ready()
         broker.kill()
         try:

@@ -1,4 +1,4 @@
-"""The routes that give the model and the status, and roll back."""
+"""The routes that give the model and its versions, and roll back."""
 
 import asyncio
 import functools
@@ -10,12 +10,10 @@ from fastapi import APIRouter, Path, Request, Response
 from oncodrift.engine.model import Model
 from oncodrift.server.replies import reply
 from oncodrift.server.schemas import Schemas
-from oncodrift.server.service import Service, Status
+from oncodrift.server.service import Service, ServiceStatus
 from oncodrift.store.entries import Version
-from oncodrift.store.folder import FORMAT
 from oncodrift.store.packing import to_bytes
 from oncodrift.store.queries import LAST
-from oncodrift.stream.following import FORMAT_HEADER
 
 Number = Annotated[int, Path(ge=0, le=LAST)]
 
@@ -37,7 +35,7 @@ def add_models(router: APIRouter, schemas: Schemas, service: Service) -> None:
     def get_model(request: Request) -> Response:
         """The model that makes the calls, as scorers fetch it. It honours If-None-Match."""
         data, tag = packed(service.model)
-        headers = {"ETag": tag, FORMAT_HEADER: str(FORMAT)}
+        headers = {"ETag": tag}
         if request.headers.get("if-none-match") == tag:
             return Response(status_code=304, headers=headers)
         return Response(data, media_type=binary, headers=headers)
@@ -48,17 +46,12 @@ def add_models(router: APIRouter, schemas: Schemas, service: Service) -> None:
         with service.journal() as journal:
             return reply(journal.versions())
 
-    @router.put("/v1/pin/{version}", **schemas.route(Status))
+    @router.put("/v1/pin/{version}", **schemas.route(ServiceStatus))
     async def roll_back(version: Number) -> Response:
         """Make the calls with a retained model. Learning goes on, and issued calls stand."""
         return await pin(version)
 
-    @router.delete("/v1/pin", **schemas.route(Status))
+    @router.delete("/v1/pin", **schemas.route(ServiceStatus))
     async def end_rollback() -> Response:
         """Make the calls with the latest model again."""
         return await pin(None)
-
-    @router.get("/v1/status", **schemas.route(Status))
-    async def get_status() -> Response:
-        """The counts held, the lag, and the model in use."""
-        return reply(service.status())

@@ -2,17 +2,24 @@
 
 import asyncio
 import datetime
+import threading
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from msgspec.structs import asdict
 
 from oncodrift.server.replies import reply
 from oncodrift.server.schemas import Schemas
-from oncodrift.server.service import Service, Status
+from oncodrift.server.service import Service, ServiceStatus
 from oncodrift.store.entries import Logged
 from oncodrift.stream.answers import Answer
 from oncodrift.stream.messages import GeneList
 from oncodrift.stream.refusals import Unknown
+from oncodrift.stream.state import State
+
+LOOK_EVERY = 0.05
+FORGET_WITHIN = 2.0
+"""Seconds for which other messages wait for a rebuild, before they go on beside it."""
 
 
 class SampleRecord(Answer, frozen=True, kw_only=True):
@@ -20,6 +27,7 @@ class SampleRecord(Answer, frozen=True, kw_only=True):
 
     position: int
     reference: bool
+    doubtful: bool
     patient_id: str | None
     run: str | None
     date: datetime.date | None
@@ -30,7 +38,9 @@ class SampleRecord(Answer, frozen=True, kw_only=True):
     history: list[Logged]
 
 
-def add_samples(router: APIRouter, schemas: Schemas, service: Service) -> None:
+def add_samples(
+    router: APIRouter, schemas: Schemas, service: Service, closing: threading.Event
+) -> None:
     @router.get("/v1/samples/{sample_id:path}", **schemas.route(SampleRecord))
     def get_sample(sample_id: str) -> Response:
         """A sample's call, label, outcome and history."""
@@ -41,18 +51,33 @@ def add_samples(router: APIRouter, schemas: Schemas, service: Service) -> None:
             raise Unknown(f"the state holds no profile of {sample_id!r}{waits}")
         outcome = held.outcome
         record = SampleRecord(
-            **asdict(profile.record.call), **asdict(profile.details), sample_id=sample_id,
-            label=held.label, position=profile.record.position, reference=profile.reference,
-            time=outcome.time if outcome else None, event=outcome.event if outcome else None,
+            **asdict(profile.record.call),
+            **asdict(profile.details),
+            sample_id=sample_id,
+            label=held.label,
+            doubtful=held.doubtful,
+            position=profile.record.position,
+            reference=profile.reference,
+            time=outcome.time if outcome else None,
+            event=outcome.event if outcome else None,
             history=history,
-        )  # fmt: skip
+        )
         return reply(record)
 
-    @router.delete("/v1/samples/{sample_id:path}", **schemas.route(Status))
-    async def forget_sample(sample_id: str) -> Response:
-        """Erase a sample. The answer comes when the model has been rebuilt without it."""
+    @router.delete("/v1/samples/{sample_id:path}", **schemas.route(ServiceStatus))
+    async def forget_sample(
+        sample_id: str,
+        wait: Annotated[bool, Query(description="Answer only once the model is rebuilt.")] = True,
+    ) -> Response:
+        """Erase a sample, and rebuild the model without it. Other messages are taken meanwhile."""
+
+        def forget(state: State) -> None:
+            state.forget(sample_id, patience=FORGET_WITHIN if wait else 0)
+
         service.loop.check_room()
-        await asyncio.wrap_future(service.loop.submit(lambda s: s.forget(sample_id), alone=True))
+        await asyncio.wrap_future(service.loop.submit(forget, alone=True))
+        while wait and service.rebuilding and not (service.loop.problem or closing.is_set()):
+            await asyncio.sleep(LOOK_EVERY)
         return reply(service.status())
 
     @router.get("/v1/gene-lists/{digest}", **schemas.route(GeneList))

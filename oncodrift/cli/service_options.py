@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from oncodrift.cli.settings import Token
+from oncodrift.cli.shared_options import Token
 from oncodrift.errors import InputError
 
 if TYPE_CHECKING:

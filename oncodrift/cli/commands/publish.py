@@ -1,6 +1,7 @@
 """``oncodrift publish``: cohorts into a running service."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from typer import Argument, Option
 
 from oncodrift.cli.inputs import InputOptions
 from oncodrift.cli.service_options import KafkaOptions
-from oncodrift.cli.settings import Config, LabelDelay, Shuffle, Token
+from oncodrift.cli.shared_options import Config, LabelDelay, Shuffle, Token
 from oncodrift.cli.terminal import progress_bar, say
 from oncodrift.errors import InputError
 
@@ -29,6 +30,7 @@ def publish(
     config: Config = None,
 ) -> None:
     """Send each sample's profile, label and outcome, in the order that replay takes them."""
+    from oncodrift.api.data import read_all
     from oncodrift.stream.following import connect
     from oncodrift.stream.kafka.producing import produce_all
     from oncodrift.stream.replay import in_order, messages_of
@@ -37,7 +39,7 @@ def publish(
     cluster = kafka.cluster()
     if (cluster is None) == (url is None):
         raise InputError("give either --kafka HOST:PORT or --url URL")
-    rows = in_order(inputs.read_all(cohorts), seed if shuffle else None)
+    rows = in_order(read_all(cohorts, asdict(inputs)), seed if shuffle else None)
 
     def parcels() -> Iterator[Parcel]:
         sent = 0

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from oncodrift.api.inspecting import inspect
     from oncodrift.api.marker_analysis import MarkerAnalysis, find_markers
     from oncodrift.api.replaying import Replay, replay
+    from oncodrift.api.reviewing import review
     from oncodrift.api.simulating import simulate
     from oncodrift.api.survival_analysis import SurvivalAnalysis, evaluate_survival
     from oncodrift.api.training import ReferenceModel, train
@@ -67,6 +68,7 @@ __all__ = [
     "read_cohort",
     "replay",
     "restore",
+    "review",
     "rollback",
     "simulate",
     "train",
@@ -81,6 +83,7 @@ _NAMES_BY_MODULE = {
     "api.inspecting": ("inspect",),
     "api.marker_analysis": ("MarkerAnalysis", "find_markers"),
     "api.replaying": ("Replay", "replay"),
+    "api.reviewing": ("review",),
     "api.simulating": ("simulate",),
     "api.survival_analysis": ("SurvivalAnalysis", "evaluate_survival"),
     "api.training": ("ReferenceModel", "train"),

@@ -17,6 +17,7 @@ from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel, calls_frame
 from oncodrift.api.data import Data, Labels, several
 from oncodrift.api.results import Result, SummaryDict, frame_of, write_json
+from oncodrift.api.reviewing import review_frame, review_rows
 from oncodrift.api.training import Setup
 from oncodrift.engine.summary import Summary, summarise
 from oncodrift.phrases import some
@@ -74,7 +75,7 @@ def replay(
     Returns
     -------
     Replay
-        With ``predictions``, ``events``, ``scores``, ``summary`` and the final ``model``.
+        With ``predictions``, ``events``, ``scores``, ``summary``, ``review`` and the final ``model``.
 
     Examples
     --------
@@ -95,7 +96,7 @@ def replay(
     setup.rehearse(references, stream)
     with open_learner(setup.state, progress) as learner:
         with learner.transaction():
-            setup.configure(learner, cohorts)
+            setup.configure(learner)
             if references:
                 feeding.learn_reference(learner, references, progress)
             rows = feeding.in_order(stream, learner.engine.settings.seed if shuffle else None)
@@ -109,13 +110,15 @@ def replay(
             for answer, (cohort, row) in zip(answers, rows, strict=True)
         ]
         model = TrainedModel(engine.model, setup.state)
-        return Replay(answers, learner.journal.events(), summarise(engine), model)
+        review = review_rows(learner.journal.sample(c.samples[row].sample_id) for c, row in rows)
+        setup.warn_of_unknown_names(engine)
+        return Replay(answers, learner.journal.events(), summarise(engine), review, model)
 
 
 class Replay(Result):
     """The calls, events and scores of a stream, from `replay`.
 
-    With a state, ``predictions`` has the samples of this run, and the rest covers the whole state.
+    With a state, ``predictions`` and ``review`` are of this run, and the rest of the whole state.
 
     Attributes
     ----------
@@ -130,9 +133,11 @@ class Replay(Result):
         answers: Sequence[Answer],
         events: Sequence[StoredEvent],
         summary: Summary,
+        review: Sequence[Sequence[object]],
         model: TrainedModel,
     ) -> None:
         self._answers, self._events, self._summary = answers, events, summary
+        self._review = review
         self.model = model
 
     @cached_property
@@ -157,6 +162,11 @@ class Replay(Result):
         return frame_of(["caller", *METRICS], rows if metrics.labels else []).set_index("caller")
 
     @cached_property
+    def review(self) -> "pd.DataFrame":
+        """The samples that need a person, ranked as by `review`: which to label next."""
+        return review_frame(self._review)
+
+    @cached_property
     def summary(self) -> SummaryDict:
         """All of ``summary.json``: metrics, sources, members, panel, survival and settings."""
         return SummaryDict.of(self._whole_summary())
@@ -164,9 +174,14 @@ class Replay(Result):
     def facts(self) -> list[tuple[str, str]]:
         """The named lines that the command ends with, beneath its table of scores."""
         summary = self._summary
-        facts = [("Status", _counts(summary.statuses))]
+        facts = []
+        if overall := _overall_accuracy(summary):
+            facts.append(("Accuracy, all samples", overall))
+        facts.append(("Status", _counts(summary.statuses)))
         if (right := summary.metrics.called_accuracy) is not None:
             facts.append(("Right when called", f"{right:.1%}"))
+        if summary.doubtful_labels:
+            facts.append(("Doubtful labels", f"{summary.doubtful_labels:,}"))
         facts.append(("Events", _counts(Counter(event.kind for event in self._events))))
         genes = [entry.gene for entry in summary.panel]
         facts.append(("Panel", f"{len(genes)} genes: {some(genes)}" if genes else "no genes yet"))
@@ -199,6 +214,18 @@ class Replay(Result):
         lines = msgspec.json.Encoder().encode_lines([event.flat() for event in self._events])
         (folder / "events.jsonl").write_bytes(lines)
         write_json(folder / "summary.json", self._whole_summary())
+
+
+def _overall_accuracy(summary: Summary) -> str | None:
+    if (overall := summary.overall) is None:
+        return None
+    unlabelled = sum(summary.statuses.values()) - summary.metrics.labels
+    if not unlabelled:
+        return f"{overall.value:.3f}, measured: every sample has a label"
+    return (
+        f"{overall.value:.3f} (95% interval {overall.low:.3f} to {overall.high:.3f}), estimated: "
+        f"unlike the scores, it counts the {unlabelled:,} unlabelled, by their confidence"
+    )
 
 
 def _counts(counts: Mapping[Any, int]) -> str:

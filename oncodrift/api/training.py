@@ -1,32 +1,51 @@
 """Learning reference cohorts, and what `train` and `replay` share in setting up a learner."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel
 from oncodrift.api.data import INPUT_OPTIONS, Data, Labels, read_all, several
+from oncodrift.api.results import frame_of
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.model import Model
 from oncodrift.engine.settings import Settings, make_settings
 from oncodrift.errors import InputError
-from oncodrift.profiles.alignment import resolve, shared_genes
+from oncodrift.phrases import some
+from oncodrift.profiles.alignment import resolve
 from oncodrift.profiles.cohort import Cohort
+from oncodrift.profiles.labels import class_key
 from oncodrift.profiles.panels import PANELS
 from oncodrift.profiles.reading import read_genes
+from oncodrift.store.entries import Called
 from oncodrift.store.folder import MARKER, Folder
 from oncodrift.stream.configuring import configure
 from oncodrift.stream.learner import Learner
 from oncodrift.stream.replay import check_reference, check_rows, in_order, learn_reference
 from oncodrift.stream.state import open_learner
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger(__name__)
+
+LISTED_DOUBTS = 20
 SETTINGS = frozenset(Settings.__struct_fields__)
 INDEPENDENT = ("window", "window_genes", "level", "memory", "seed")
 """Settings whose range depends on no other, so that they can be checked before a state is read."""
+
+
+class DoubtfulRow(NamedTuple):
+    sample_id: str
+    label: str
+    top: str
+    probability: float
 
 
 @public
@@ -56,7 +75,7 @@ def train(
     Returns
     -------
     ReferenceModel
-        The model, fitted on all the samples.
+        The model, fitted on all the samples, with its ``doubtful_labels``.
 
     Examples
     --------
@@ -72,10 +91,18 @@ def train(
     setup.rehearse(cohorts, ())
     with open_learner(setup.state, progress) as learner:
         with learner.transaction():
-            setup.configure(learner, cohorts)
+            setup.configure(learner)
             learn_reference(learner, cohorts, progress)
-        engine = learner.engine
-    return ReferenceModel(engine, setup.state)
+        doubtful = _doubtful_rows(learner)
+    setup.warn_of_unknown_names(learner.engine)
+    return ReferenceModel(learner.engine, setup.state, doubtful)
+
+
+def _doubtful_rows(learner: Learner) -> list[DoubtfulRow]:
+    doubted = learner.engine.doubtful_labels()
+    entries = learner.journal.at_positions(label.position for label in doubted)
+    ids = {at: logged.entry.sample_id for at, logged in entries if isinstance(logged.entry, Called)}
+    return [DoubtfulRow(ids[d.position], d.label, d.top, d.probability) for d in doubted]
 
 
 class ReferenceModel(TrainedModel):
@@ -87,10 +114,23 @@ class ReferenceModel(TrainedModel):
         How many labelled samples each class had.
     """
 
-    def __init__(self, engine: Engine, state: Path | None) -> None:
+    def __init__(self, engine: Engine, state: Path | None, doubtful: Sequence[DoubtfulRow]) -> None:
         super().__init__(engine.latest, state)
         self.label_counts = dict(engine.label_counts)
-        self._settings = engine.settings
+        self._settings, self._doubtful = engine.settings, doubtful
+
+    @cached_property
+    def doubtful_labels(self) -> "pd.DataFrame":
+        """The labels that held-out calls make unlikely, the least likely first. Check them.
+
+        Each has its ``sample_id``, its ``label``, the class that the model prefers in ``top``, and
+        the ``probability`` that it leaves the label. They count for little in the model.
+        """
+        return frame_of(DoubtfulRow._fields, self._doubtful, ["probability"])
+
+    def __repr__(self) -> str:
+        doubts = f", {len(self._doubtful):,} doubtful labels" if self._doubtful else ""
+        return f"{super().__repr__()[:-1]}{doubts}>"
 
     def __str__(self) -> str:
         settings, labels = self._settings, sum(self.label_counts.values())
@@ -104,6 +144,14 @@ class ReferenceModel(TrainedModel):
                 f"It was fitted on {settings.capacity:,} of the {labels:,} labelled samples, "
                 "rare classes first; --memory raises that."
             )
+        if self._doubtful:
+            lines.append(f"Doubtful labels, which count for little: {len(self._doubtful):,}")
+        for sample_id, label, top, probability in self._doubtful[:LISTED_DOUBTS]:
+            chance = "under 0.1%" if probability < 0.001 else f"{probability:.1%}"
+            lines.append(f"  {some([sample_id])}: labelled {label} ({chance}), looks like {top}")
+        if len(self._doubtful) > LISTED_DOUBTS:
+            where = "'oncodrift review' lists" if self.state else "doubtful_labels has"
+            lines.append(f"  ... {where} them all")
         return "\n".join(lines)
 
 
@@ -121,6 +169,8 @@ class Setup:
         arguments.check_keywords(options, INPUT_OPTIONS | SETTINGS | {"gene_list"})
         given = {name: value for name, value in options.items() if value is not None}
         settings = {name: arguments.plain(given[name]) for name in given if name in SETTINGS}
+        if isinstance(absent := settings.get("absent"), dict):
+            settings["absent"] = {s: arguments.names("absent", c) for s, c in absent.items()}
         if "panel" in settings:
             settings["panel"] = panel_genes(settings["panel"])
         if not isinstance(settings.get("risk", {}), Mapping):
@@ -146,15 +196,23 @@ class Setup:
         """Refuse bad settings and cohorts in memory, so that they leave no empty state behind."""
         if self.state and self._is_new:
             with open_learner(None) as learner, learner.transaction():
-                self.configure(learner, [*reference, *stream])
+                self.configure(learner)
                 if reference:
                     check_reference(learner, reference)
                 check_rows(learner, in_order([*reference, *stream]))
 
-    def configure(self, learner: Learner, cohorts: Sequence[Cohort]) -> None:
-        """A new state takes the genes of the gene list, or else those that the cohorts share."""
-        genes = self.genes or learner.engine.genes or shared_genes(cohorts)
-        configure(learner, self.settings, genes)
+    def configure(self, learner: Learner) -> None:
+        configure(learner, self.settings, self.genes)
+
+    def warn_of_unknown_names(self, engine: Engine) -> None:
+        """A misspelled name in ``absent`` does nothing. It is no error, since it may yet come."""
+        classes = set(map(class_key, engine.classes))
+        for source in self.settings.get("absent", ()):
+            unknown = [c for c in engine.settings.absent[source] if class_key(c) not in classes]
+            if source not in engine.sources:
+                log.warning("absent names the source %r, which has sent no sample", source)
+            if unknown:
+                log.warning("absent names classes that have no label: %s", some(unknown))
 
     @property
     def _is_new(self) -> bool:

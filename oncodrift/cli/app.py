@@ -36,6 +36,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     publish.publish,
     learning.replay,
     upkeep.restore,
+    upkeep.review,
     upkeep.rollback,
     serve.serve,
     cohorts.simulate,

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from oncodrift.cli.shared_options import PREFIX, Config, Horizons, Stratify
+from oncodrift.errors import InputError
 
 RISK = {
     "risk_rule": "rule",
@@ -45,6 +46,10 @@ class EngineOptions:
     ] = None
     classes: Annotated[
         str | None, Option(help="The only labels to accept, with commas between them.")
+    ] = None
+    absent: Annotated[
+        list[str] | None,
+        Option(help="SOURCE=CLASS,CLASS: classes that a lab's scheme lacks. May be repeated."),
     ] = None
     window: Annotated[
         int | None, Option(help="Labels in a window. Default: 50, and 200 after the first 600.")
@@ -93,7 +98,9 @@ class EngineOptions:
 
             chosen["panel"] = panel_genes(self.panel)
         if self.classes is not None:
-            chosen["classes"] = [name.strip() for name in self.classes.split(",") if name.strip()]
+            chosen["classes"] = _names(self.classes)
+        if self.absent:
+            chosen["absent"] = _absent_classes(self.absent)
         return {name: v for name, v in chosen.items() if name not in ("config", "gene_list")}
 
     def keywords(self) -> dict[str, Any]:
@@ -110,3 +117,17 @@ class EngineOptions:
         from oncodrift.api.training import state_genes
 
         return state_genes(self.gene_list)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _absent_classes(texts: list[str]) -> dict[str, list[str]]:
+    absent: dict[str, list[str]] = {}
+    for text in texts:
+        source, equals, classes = text.partition("=")
+        if not (equals and source.strip()):
+            raise InputError(f"--absent takes SOURCE=CLASS, such as lab-a=Normal, not {text!r}")
+        absent.setdefault(source.strip(), []).extend(_names(classes))
+    return absent

@@ -39,6 +39,7 @@ def calls(cohort, model, state, tmp_path, monkeypatch):
         oncodrift.evaluate_survival: {"data": small, "genes": small.genes[:2]},
         oncodrift.backup: {"state": state, "file": "backup.zip"},
         oncodrift.restore: {"file": state / "state.json", "state": "state"},
+        oncodrift.review: {"state": state},
         oncodrift.versions: {"state": state},
         oncodrift.rollback: {"state": state, "version": "latest"},
         oncodrift.forget: {"state": state, "sample_ids": "SYN000001"},
@@ -55,7 +56,7 @@ def test_nonsense_for_any_argument_is_refused_and_changes_nothing(calls, state, 
         if "options" in names:
             names = names - {"options"} | {"source", "samples", "labels", "units", "colour"}
         if function in (oncodrift.train, oncodrift.replay):
-            names |= {"kb", "panel", "gene_list", "classes", "level", "risk", "seed"}
+            names |= {"kb", "panel", "gene_list", "classes", "level", "risk", "seed", "absent"}
         for name in sorted(names):
             for wrong in NONSENSE:
                 try:

@@ -7,7 +7,6 @@ import pytest
 
 from oncodrift.store.folder import Folder
 from oncodrift.stream.answers import COLUMNS
-from oncodrift.stream.state import read_engine
 from tests import streams
 
 
@@ -57,7 +56,7 @@ def test_a_replay_in_two_parts_with_a_state_equals_one_without(replayed, data, t
     state = "--state", tmp_path / "state"
     replayed(streams.save(tmp_path / "start", rows=range(35)), *state)
     assert replayed(data, *state) == replayed(data)
-    assert read_engine(tmp_path / "state").validation.total.labels == 60
+    assert Folder(tmp_path / "state").engine().validation.total.labels == 60
 
 
 def test_a_delayed_label_is_unknown_until_its_turn_and_all_are_scored(replayed, data, tmp_path):
@@ -93,7 +92,7 @@ def test_a_clash_of_ids_is_found_before_anything_is_learned(replayed, oncodrift,
     other = streams.save(tmp_path / "other", streams.cohort(seed=1))
     said = oncodrift("replay", other, "--out", tmp_path / "out", *state, status=2)
     assert "'SYN000059' is already held" in said.err
-    assert read_engine(tmp_path / "state").position == 2
+    assert Folder(tmp_path / "state").engine().position == 2
 
 
 def test_a_missing_file_makes_no_state(oncodrift, tmp_path):

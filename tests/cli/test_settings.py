@@ -1,7 +1,7 @@
 import pytest
 
 from oncodrift.profiles.panels import PANELS
-from oncodrift.stream.state import read_engine
+from oncodrift.store.folder import Folder
 from tests import streams
 
 
@@ -11,7 +11,7 @@ def train(oncodrift, tmp_path):
 
     def run(*options, status=0):
         said = oncodrift("train", data, "--state", tmp_path / "state", *options, status=status)
-        return said.err if status else read_engine(tmp_path / "state")
+        return said.err if status else Folder(tmp_path / "state").engine()
 
     return run
 

@@ -1,14 +1,29 @@
-"""``backup``, ``restore``, ``versions``, ``rollback`` and ``forget``: looking after a state."""
+"""Looking after a state: review, backup, restore, versions, rollback and forget."""
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import oncodrift
 from oncodrift.cli.shared_options import Config, StateFolder
 from oncodrift.cli.terminal import progress_bar, say
+
+
+def review(
+    state: StateFolder,
+    need: Annotated[
+        Literal["doubtful", "audit", "unlabelled"] | None, Option(help="Default: all three.")
+    ] = None,
+    limit: Annotated[int | None, Option(min=1, help="The most samples to list.")] = None,
+    config: Config = None,
+) -> None:
+    """List as CSV the labels to check, and the samples whose labels would teach most."""
+    from oncodrift.api.reviewing import REVIEW_COLUMNS, stored_review_rows
+    from oncodrift.reports.spreadsheet import write_csv
+
+    write_csv(sys.stdout, REVIEW_COLUMNS, stored_review_rows(state, need, limit))
 
 
 def backup(

@@ -75,7 +75,7 @@ def replay(
     Returns
     -------
     Replay
-        With ``predictions``, ``events``, ``scores``, ``summary``, ``review`` and the final ``model``.
+        With ``predictions``, ``events``, ``scores``, ``summary``, ``review`` and ``model``.
 
     Examples
     --------

@@ -99,9 +99,12 @@ def train(
 
 
 def _doubtful_rows(learner: Learner) -> list[DoubtfulRow]:
-    doubted = learner.engine.doubtful_labels()
-    entries = learner.journal.at_positions(label.position for label in doubted)
-    ids = {at: logged.entry.sample_id for at, logged in entries if isinstance(logged.entry, Called)}
+    if not (doubted := learner.engine.doubtful_labels()):
+        return []
+    journal = learner.journal
+    entries = (logged.entry for logged in journal.entries())
+    samples = (journal.sample(entry.sample_id) for entry in entries if isinstance(entry, Called))
+    ids = {s.profile.record.position: s.sample_id for s in samples if s and s.profile}
     return [DoubtfulRow(ids[d.position], d.label, d.top, d.probability) for d in doubted]
 
 

@@ -138,7 +138,7 @@ def test_classify_needs_only_the_model_and_no_heavy_library(oncodrift, data, tmp
 def test_training_needs_two_classes_and_a_state_that_has_made_no_calls(oncodrift, data, tmp_path):
     state, blank = ("--state", tmp_path / "state"), streams.save(tmp_path / "b", label=[""] * 60)
     assert "two classes" in oncodrift("train", blank, *state, status=2).err
-    assert "no model" in oncodrift("classify", data, *state, status=2).err
+    assert not (tmp_path / "state").exists()
     oncodrift("replay", streams.save(tmp_path / "a", rows=[0]), "--out", tmp_path / "out", *state)
     assert "has made calls" in oncodrift("train", data, *state, status=2).err
 

@@ -18,7 +18,6 @@ from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.profile import Profile
 from oncodrift.store.folder import Folder
 from oncodrift.stream import messages
-from oncodrift.stream.answers import COLUMNS
 from oncodrift.survival.model import RiskSettings
 from tests import streams
 from tests.manual import (
@@ -111,7 +110,10 @@ def test_the_reference_names_no_option_that_is_gone(page):
 
 
 def test_every_column_of_a_call_is_explained():
-    assert set(COLUMNS) <= code_words(section("commands.md", "the-columns-of-a-call"))
+    cohort = package.simulate(samples=60, genes=50)
+    columns = package.train(cohort).classify(cohort[:1], genes=1).columns
+    named = {re.sub("^p_.*", "p_SUBTYPE", re.sub(r"_\d+$", "_MONTHS", name)) for name in columns}
+    assert named <= code_words(section("commands.md", "the-columns-of-a-call"))
 
 
 def test_the_example_settings_file_takes_effect(oncodrift, tmp_path, monkeypatch):

@@ -28,7 +28,21 @@ PATH_ERRORS = (
 )
 KEYWORDS = {"covariate": "covariates", "drop_column": "drop_columns", "model": "kb"}
 """The options whose keyword has another name."""
-OPTION = re.compile(r"(?<![\w-])--(?!report)([a-z][a-z-]*)")
+OPTION = re.compile(r"(?<![\w-])--([a-z][a-z-]*)")
+
+
+class _UnknownKeyword(InputError):
+    """`public` adds the function's own parameters to those that may have been meant."""
+
+    def __init__(self, name: str, known: Collection[str]) -> None:
+        super().__init__(f"there is no option {name!r}")
+        self.name, self.known = name, known
+
+    def with_hint(self, parameters: Iterable[str]) -> InputError:
+        known = [*self.known, *parameters]
+        renamed = KEYWORDS.get(self.name, "")
+        close = [renamed] if renamed in known else difflib.get_close_matches(self.name, known, 1)
+        return InputError(f"{self}; did you mean {close[0]!r}?" if close else str(self))
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
@@ -45,21 +59,25 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
         except PATH_ERRORS as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             raise InputError(cause) from None
+        except _UnknownKeyword as error:
+            raise error.with_hint(function.__annotations__) from None
         except InputError as error:
             options = dict.fromkeys(OPTION.findall(str(error)))
             if options and not hasattr(error, "__notes__"):
-                pairs = (f"--{option} is {_keyword(option, function)}=" for option in options)
+                pairs = (f"--{option} is {_in_python(option, function)}" for option in options)
                 error.add_note(f"In Python, {', '.join(pairs)}.")
             raise
 
     return call
 
 
-def _keyword(option: str, function: Callable[..., object]) -> str:
+def _in_python(option: str, function: Callable[..., object]) -> str:
     name = option.replace("-", "_")
+    if name == "report":
+        return "model.report()"
     if (name, function.__name__) == ("model", "evaluate"):
-        return "models"
-    return KEYWORDS.get(name, name)
+        return "models="
+    return f"{KEYWORDS.get(name, name)}="
 
 
 def refuse(name: str, wanted: str, value: object) -> InputError:
@@ -121,9 +139,7 @@ def check_progress(progress: object) -> None:
 def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
-            close = difflib.get_close_matches(KEYWORDS.get(name, name), known, 1)
-            hint = f"; did you mean {close[0]!r}?" if close else ""
-            raise InputError(f"there is no option {name!r}{hint}")
+            raise _UnknownKeyword(name, known)
 
 
 def check_output_folder(out: Path) -> None:

@@ -1,5 +1,7 @@
 """A trained model, and its calls on new samples."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +11,7 @@ import numpy as np
 
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
-from oncodrift.api.data import Data, read_all, several
+from oncodrift.api.data import Data, Labels, read_all, several
 from oncodrift.api.results import Result, frame_of
 from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
@@ -17,6 +19,7 @@ from oncodrift.evaluation.metrics import confusion_metrics
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.labels import label_key
 from oncodrift.reports.spreadsheet import save_csv, write_csv
+from oncodrift.reports.style import count_of
 from oncodrift.store.folder import Folder
 from oncodrift.stream.answers import Answer, prediction_table
 from oncodrift.stream.messages import Arrival, arrival_at
@@ -26,6 +29,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from oncodrift.reports.page import Section
+
+log = logging.getLogger(__name__)
 
 MOST_GENES = 100
 REPORTED_GENES = 10
@@ -71,6 +76,7 @@ class TrainedModel:
     def classify(
         self,
         data: "Data | Sequence[Data]",
+        labels: Labels = None,
         *,
         source: str | None = None,
         genes: int = 0,
@@ -80,8 +86,8 @@ class TrainedModel:
 
         Parameters
         ----------
-        data
-            As for `read_cohort`, or a list of such.
+        data, labels
+            As for `read_cohort`. ``data`` may be a list. The labels have no part in the calls.
         source
             The lab or platform. One that the model has met gets its own correction.
         genes
@@ -103,12 +109,13 @@ class TrainedModel:
         >>> list(calls.columns[:6])
         ['sample_id', 'source', 'label', 'top', 'confidence', 'status']
         """
-        return self.report(data, source=source, genes=genes, **options).predictions
+        return self.report(data, labels, source=source, genes=genes, **options).predictions
 
     @public
     def report(
         self,
         data: "Data | Sequence[Data]",
+        labels: Labels = None,
         *,
         source: str | None = None,
         genes: int = REPORTED_GENES,
@@ -118,7 +125,7 @@ class TrainedModel:
 
         Parameters
         ----------
-        data, source
+        data, labels, source
             As for `classify`.
         genes
             How many genes to give for each call.
@@ -139,10 +146,20 @@ class TrainedModel:
         (30, 4)
         """
         genes = arguments.whole_number("genes", genes, 0, MOST_GENES)
-        cohorts = read_all(several(data), options | {"source": source}, self.genes, self.units)
+        options |= {"labels": labels, "source": source}
+        cohorts = read_all(several(data), options, self.genes, self.units)
         arrivals = [arrival_at(c, row) for c in cohorts for row in range(len(c.samples))]
         answers = [self._scorer.answer(arrival, genes) for arrival in arrivals]
+        if self.engine_model.risk.main is not None:
+            _note_withheld_risks(answers)
         return Calls(self.classes, arrivals, answers, with_genes=genes > 0)
+
+
+def _note_withheld_risks(answers: Sequence[Answer]) -> None:
+    reasons = Counter(answer.risk_reason for answer in answers if answer.risk is None)
+    if reasons:
+        commonest = reasons.most_common(1)[0][0]
+        log.warning("No risk for %s: %s", count_of(reasons.total(), "sample"), commonest)
 
 
 @public
@@ -182,7 +199,8 @@ def as_model(model: "TrainedModel | PathLike") -> TrainedModel:
 
 
 def calls_frame(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> "pd.DataFrame":
-    numbers = [name for name in columns if name in ("confidence", "risk") or name[:2] == "p_"]
+    numbers = [name for name in columns if name in ("confidence", "risk")]
+    numbers += [name for name in columns if name.startswith(("p_", "survival_"))]
     return frame_of(columns, rows, numbers)
 
 
@@ -248,7 +266,8 @@ class Calls(Result):
         if not (scores := self.scores):
             return f"{self._called()}."
         line = (
-            f"Against {scores['labels']:,} labels: accuracy {scores['accuracy']:.3f}, balanced "
+            f"Against {count_of(int(scores['labels']), 'label')}: "
+            f"accuracy {scores['accuracy']:.3f}, balanced "
             f"{scores['balanced_accuracy']:.3f}; {scores['called_share']:.1%} called"
         )
         if "called_accuracy" in scores:
@@ -261,7 +280,7 @@ class Calls(Result):
 
     def _called(self) -> str:
         called = sum(answer.status == "called" for answer in self._answers)
-        return f"{called:,} of {len(self._answers):,} samples called"
+        return f"{called:,} of {count_of(len(self._answers), 'sample')} called"
 
     def _table(self, genes: bool) -> tuple[Sequence[str], Iterable[Sequence[object]]]:
         return prediction_table(self._answers, self._classes, drivers=genes)

@@ -6,7 +6,9 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, public
@@ -23,12 +25,15 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Data: TypeAlias = "PathLike | pd.DataFrame | pd.Series[Any] | AnnData | Cohort"
-Labels: TypeAlias = "str | pd.Series[Any] | Mapping[str, Any] | Iterable[Any] | None"
+Data: TypeAlias = (
+    "PathLike | pd.DataFrame | pd.Series[Any] | Mapping[str, float] | AnnData | Cohort"
+)
+Labels: TypeAlias = "str | pd.Series[Any] | pd.DataFrame | Mapping[str, Any] | Iterable[Any] | None"
 
 INPUT_OPTIONS = frozenset(
     field.name for field in dataclasses.fields(ReadOptions) if not field.name.startswith("model_")
 ) | {"labels"}
+COHORT_OPTIONS = frozenset({"source", "log_tpm"})
 
 
 @public
@@ -42,10 +47,10 @@ def read_cohort(data: Data, labels: Labels = None, **options: Any) -> Cohort:
     ----------
     data
         A file or folder as the commands take it, a DataFrame with genes as rows or as columns, a
-        Series of one sample by gene, an AnnData, or a cohort.
+        Series or dict of one sample by gene, an AnnData, or a cohort.
     labels
-        The subtypes: a column's name in the sample sheet, a Series or dict by sample id, or a list
-        in the order of the samples. By default, the sheet's column of labels.
+        The subtypes: a column's name in the sample sheet, a Series or dict by sample id, a list
+        in the order of the samples, or the sheet itself. By default, the sheet's column of labels.
     **options
         The input options of the commands, such as ``samples``, ``source`` and ``gene_map``. The
         sample sheet, ``samples``, may be a file or a DataFrame.
@@ -93,12 +98,16 @@ def read_all(
 
     ``genes`` and ``units`` are those of the model that they are read for, if there is one.
     """
+    options = settle_labels(options, data[0])
+    mixed = not all(isinstance(each, Cohort) for each in data)
     cohorts = []
     for number, each in enumerate(data, 1):
         # Like files, several tables are several sources unless their sheets say otherwise.
         unnamed = len(data) > 1 and not isinstance(each, str | os.PathLike | Cohort)
         name = f"cohort-{number}" if unnamed else None
-        cohorts.append(understand(each, options, genes, units, name).cohort)
+        # Beside files or tables, the options are for those.
+        own = options_for_cohort(options) if mixed and isinstance(each, Cohort) else options
+        cohorts.append(understand(each, own, genes, units, name).cohort)
     reading.check_sample_ids(
         [sample.sample_id for cohort in cohorts for sample in cohort.samples],
         "; if two labs use the same ids, --id-prefix '{source}-' keeps them apart, and if one "
@@ -108,62 +117,98 @@ def read_all(
         if not isinstance(given, Cohort):
             for note in cohort.notes:
                 log.warning("%s: %s", cohort.name, note)
-    labels = options.get("labels")
-    if _is_column_of(labels, data[0]) and len(labels) == sum(map(len, cohorts)):
-        labels = list(labels)
-    return unify_labels(with_labels(cohorts, labels))
+    return unify_labels(with_labels(cohorts, options.get("labels")))
 
 
-def _is_column_of(labels: object, table: object) -> "TypeGuard[pd.Series[Any]]":
-    """Whether labels have a DataFrame's own index, and so are in its order whatever its ids."""
-    pandas = sys.modules.get("pandas")
-    return bool(
-        pandas
-        and isinstance(labels, pandas.Series)
-        and isinstance(table, pandas.DataFrame)
-        and labels.index.equals(table.index)
-    )
+def options_for_cohort(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that apply to a cohort without reading it again."""
+    return {name: value for name, value in options.items() if name in COHORT_OPTIONS}
+
+
+def settle_labels(options: Mapping[str, Any], data: object) -> dict[str, Any]:
+    """The options that were given, with ``labels`` left only if it holds the labels themselves."""
+    arguments.check_keywords(options, INPUT_OPTIONS)
+    chosen = {option: value for option, value in options.items() if value is not None}
+    labels = chosen.pop("labels", None)
+    if _is_pandas(labels, "DataFrame") and labels.shape[1] == 1:
+        labels = labels.iloc[:, 0]
+    if isinstance(labels, str):
+        chosen["label_column"] = labels
+    elif _is_pandas(labels, "DataFrame") and "samples" not in chosen:
+        chosen["samples"] = labels
+    elif _is_column_of(labels, data):
+        chosen["labels"] = list(labels)
+    elif labels is not None:
+        chosen["labels"] = labels
+    return chosen
+
+
+def _is_pandas(value: object, kind: str) -> bool:
+    """Whoever passes one of pandas' tables has imported it, and a command need not."""
+    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
+
+
+def _is_column_of(labels: Any, table: Any) -> bool:
+    """Whether labels have a DataFrame's row numbers, and so are in its order whatever its ids."""
+    if not (_is_pandas(labels, "Series") and _is_pandas(table, "DataFrame")):
+        return False
+    return bool(labels.index.dtype.kind in "iu" and labels.index.equals(table.index))
 
 
 def understand(
-    data: Data,
+    data: Any,
     options: Mapping[str, Any],
     genes: Sequence[str],
     units: str | None,
     name: str | None = None,
 ) -> ReadResult:
-    """One cohort with how it was read. Labels that are not a column's name are not applied yet."""
-    arguments.check_keywords(options, INPUT_OPTIONS)
-    chosen = {option: value for option, value in options.items() if value is not None}
-    labels, sheet = chosen.pop("labels", None), None
-    if isinstance(labels, str):
-        chosen["label_column"] = labels
+    """One cohort with how it was read, from settled options. ``labels`` are not applied yet."""
+    chosen = dict(options)
+    labels = chosen.pop("labels", None)
     if genes and "expressed_in" in chosen:
         raise InputError("--expressed-in chooses genes, and this model's genes are fixed")
-    # Whoever passes one of pandas' tables has imported it, and a command need not.
-    if pandas := sys.modules.get("pandas"):
-        if isinstance(chosen.get("samples"), pandas.DataFrame):
-            sheet = chosen.pop("samples")
-        if isinstance(data, pandas.Series):
-            data = data.to_frame("sample" if data.name is None else data.name)
-            chosen.setdefault("genes_in", "rows")
-        elif isinstance(data, pandas.DataFrame) and (axis := _genes_axis(data, labels)):
-            chosen.setdefault("genes_in", axis)
+    sheet = chosen.pop("samples") if _is_pandas(chosen.get("samples"), "DataFrame") else None
+    if isinstance(data, Cohort) and not COHORT_OPTIONS.issuperset(chosen):
+        # Other columns or genes are asked for, so it is read again as a table.
+        if sheet is None and "samples" not in chosen:
+            sheet = data.sheet
+            if "time_column" not in chosen:
+                chosen.setdefault("time_unit", "months")
+        data, name = data.to_frame(), data.name
+        chosen.setdefault("genes_in", "columns")
+    elif isinstance(data, Mapping) or _is_pandas(data, "Series"):
+        data = _one_sample(data)
+        chosen.setdefault("genes_in", "columns")
+    elif isinstance(data, np.ndarray):
+        raise InputError("an array has no gene names: use pandas.DataFrame(array, columns=genes)")
+    elif _is_pandas(data, "DataFrame") and (axis := _genes_axis(data, labels)):
+        chosen.setdefault("genes_in", axis)
     settled = ReadOptions(**chosen, model_genes=genes, model_units=units)
     return reading.read_data(data, settled, sheet, name)
+
+
+def _one_sample(values: Any) -> "pd.DataFrame":
+    """A Series or dict by gene as a table of one row. A table's row may have its text cells too."""
+    import pandas as pd
+
+    if not all(map(pd.api.types.is_scalar, dict(values).values())):
+        raise InputError("a dict of expression must have one number for each gene")
+    name = getattr(values, "name", None)
+    row = pd.Series(values).to_frame("sample" if name is None else str(name))
+    return row.T.infer_objects()
 
 
 def _genes_axis(frame: "pd.DataFrame", labels: object) -> str | None:
     """Where a frame's genes are, if the number of labels tells."""
     rows, columns = frame.shape
-    if isinstance(labels, str) or not hasattr(labels, "__len__") or rows == columns:
+    if not hasattr(labels, "__len__") or rows == columns:
         return None
     return {rows: "columns", columns: "rows"}.get(len(labels))
 
 
 def with_labels(cohorts: Sequence[Cohort], labels: Labels) -> list[Cohort]:
     """The cohorts under the labels that a caller gave as a Series, a dict or a list."""
-    if labels is None or isinstance(labels, str):
+    if labels is None:
         return list(cohorts)
     texts = iter(_label_texts([s.sample_id for c in cohorts for s in c.samples], labels))
     return unify_labels(

@@ -15,7 +15,7 @@ from msgspec.structs import astuple
 from oncodrift.api import arguments
 from oncodrift.api.arguments import LARGEST_SEED, PathLike, Progress, public
 from oncodrift.api.classifying import calls_frame
-from oncodrift.api.data import Data, Labels, read_one
+from oncodrift.api.data import Data, Labels, options_for_cohort, read_one
 from oncodrift.api.results import Result, frame_of
 from oncodrift.ensemble.estimator import ProfileClassifier
 from oncodrift.ensemble.models import MODEL_NAMES, make_estimator
@@ -25,10 +25,11 @@ from oncodrift.evaluation.crossvalidation import cross_validation, hold_out
 from oncodrift.evaluation.outside import outside_test
 from oncodrift.evaluation.studies import Studies, run_studies, study_dimensions
 from oncodrift.evaluation.trial import Trial
+from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.labels import unify_labels
 from oncodrift.reports import evaluation_results
 from oncodrift.reports.evaluation import comparison_table, design_text, evaluation_sections
-from oncodrift.reports.evaluation_files import write_files
+from oncodrift.reports.evaluation_files import repeat_table, write_files
 from oncodrift.reports.page import Section
 from oncodrift.stream.answers import answer_with, prediction_table
 
@@ -40,7 +41,7 @@ def evaluate(
     data: Data,
     labels: Labels = None,
     *,
-    models: str | Sequence[str] | Mapping[str, ProfileClassifier] = "ranball",
+    models: str | Sequence[str] | ProfileClassifier | Mapping[str, ProfileClassifier] = "ranball",
     folds: int = 5,
     repeats: int = 3,
     test: "Data | None" = None,
@@ -62,7 +63,7 @@ def evaluate(
         As for `read_cohort`.
     models
         Any of ``ranball``, ``centroid``, ``lvtrees`` and ``svm``, the comparators ``logistic``,
-        ``forest`` and ``pls``, or ``all``. Or a dict of oncodrift's estimators by name.
+        ``forest`` and ``pls``, or ``all``. Or one of oncodrift's estimators, or a dict of them.
     folds, repeats
         Of the cross-validation. A patient's samples stay in one fold.
     test, test_labels, test_samples
@@ -114,7 +115,9 @@ def evaluate(
     if test is None:
         trial, name = cross_validation(cohort, folds, repeats, seed), _name(data, cohort.name)
     else:
-        if test_labels is None and isinstance(labels, str):
+        if isinstance(test, Cohort) and not isinstance(data, Cohort):
+            options = options_for_cohort(options)
+        elif test_labels is None and isinstance(labels, str):
             test_labels = labels
         own = {"samples": test_samples, "labels": test_labels, "source": None, "expressed_in": None}
         outside = read_one(test, options | own, cohort.genes, cohort.units)
@@ -148,6 +151,8 @@ def choose_estimators(
     """The estimators that `evaluate` was asked for, by name."""
     covariates = arguments.names("covariates", covariates)
     adjust_batches = arguments.flag("adjust_batches", adjust_batches)
+    if isinstance(models, ProfileClassifier):
+        models = {type(models).__name__: models}
     if isinstance(models, Mapping):
         if covariates or adjust_batches:
             raise InputError("give covariates and adjust_batches to the Centroid in models itself")
@@ -236,7 +241,7 @@ class Evaluation(Result):
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """Each ``model``'s held-out call of each sample, with the columns of a call."""
+        """Each ``model``'s held-out call of each sample in the first repeat, as a call's columns."""
         tested = list(compress(self._trial.samples, self._trial.tested))
         frames = {}
         for model, result in self._results.items():
@@ -246,6 +251,11 @@ class Evaluation(Result):
             )
             frames[model] = calls_frame(*prediction_table(answers, self._trial.classes))
         return pd.concat(frames, names=["model"]).reset_index("model").reset_index(drop=True)
+
+    @cached_property
+    def repeats(self) -> pd.DataFrame:
+        """Every held-out answer of every model and repeat, from which the scores follow."""
+        return frame_of(*repeat_table(self._trial, self._results))
 
     def __repr__(self) -> str:
         scores = ", ".join(

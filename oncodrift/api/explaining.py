@@ -22,6 +22,7 @@ from oncodrift.reports.centroid import (
 )
 from oncodrift.reports.page import Section
 from oncodrift.reports.spreadsheet import save_csv
+from oncodrift.reports.style import count_of
 from oncodrift.stream.messages import arrival_at
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ class Explanation(Result):
 
     def __repr__(self) -> str:
         models = ", ".join(placed.model for placed in self._by_sample[0])
-        return f"<Explanation: {len(self._by_sample):,} samples in {models}>"
+        return f"<Explanation: {count_of(len(self._by_sample), 'sample')} in {models}>"
 
     def _rows(self) -> Iterator[Sequence[object]]:
         for sample in self._by_sample:

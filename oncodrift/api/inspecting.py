@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from oncodrift.api.arguments import PathLike, public
 from oncodrift.api.classifying import TrainedModel, as_model
-from oncodrift.api.data import Data, understand, with_labels
+from oncodrift.api.data import Data, settle_labels, understand, with_labels
 from oncodrift.api.results import frame_of
 from oncodrift.profiles.reading import describe_result
 
@@ -49,6 +49,7 @@ def findings(
     """The rows of `inspect`, for a command that need not load pandas."""
     trained = None if model is None else as_model(model)
     genes, units = (trained.genes, trained.units) if trained else ((), None)
+    options = settle_labels(options, data)
     result = understand(data, options, genes, units)
     (cohort,) = with_labels([result.cohort], options.get("labels"))
     return list(describe_result(replace(result, cohort=cohort), genes))

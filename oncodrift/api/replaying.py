@@ -24,6 +24,7 @@ from oncodrift.phrases import some
 from oncodrift.reports.page import Section
 from oncodrift.reports.spreadsheet import save_csv
 from oncodrift.reports.stream import stream_sections
+from oncodrift.reports.style import count_of
 from oncodrift.reports.survival import headline_rows
 from oncodrift.store.entries import StoredEvent
 from oncodrift.store.folder import FORMAT
@@ -191,10 +192,10 @@ class Replay(Result):
 
     def __repr__(self) -> str:
         called = sum(answer.status == "called" for answer in self._answers)
-        parts = [f"{len(self._answers):,} samples", f"{called:,} called"]
+        parts = [count_of(len(self._answers), "sample"), f"{called:,} called"]
         if (metrics := self._summary.metrics).labels:
             parts.append(f"balanced accuracy {metrics.balanced_accuracy:.3f}")
-        return f"<Replay: {', '.join(parts)}, {len(self._events):,} events>"
+        return f"<Replay: {', '.join(parts)}, {count_of(len(self._events), 'event')}>"
 
     def __str__(self) -> str:
         scores = [self.scores.round(3).rename_axis(None).to_string()] if len(self.scores) else []
@@ -217,7 +218,7 @@ class Replay(Result):
 
 
 def _overall_accuracy(summary: Summary) -> str | None:
-    if (overall := summary.overall) is None:
+    if (overall := summary.overall) is None or not summary.classes:
         return None
     unlabelled = sum(summary.statuses.values()) - summary.metrics.labels
     if not unlabelled:

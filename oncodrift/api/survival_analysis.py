@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
@@ -48,7 +49,7 @@ def evaluate_survival(
     screen: bool | None = None,
     covariates: Sequence[str] = (),
     stratify: bool | None = None,
-    horizons: Sequence[float] | None = None,
+    horizons: float | Sequence[float] | None = None,
     folds: int = 5,
     permutations: int = 199,
     seed: int = 0,
@@ -62,7 +63,7 @@ def evaluate_survival(
     data
         As for `read_cohort`, with a time and an event in its sample sheet.
     genes
-        A list of genes, a file of them, or the name of a published panel, such as ``"pam50"``.
+        A gene, a list or a file of them, or the name of a published panel, such as ``"pam50"``.
     state
         In place of ``genes``: use those that this state discovered, with its risk settings, and
         also test its stored risk model.
@@ -108,7 +109,7 @@ def evaluate_survival(
         "screen": screen,
         "covariates": arguments.names("covariates", covariates) or None,
         "stratify": stratify,
-        "horizons": horizons,
+        "horizons": [horizons] if isinstance(horizons, Real) else horizons,
     }
     if genes is not None and state is not None:
         raise InputError("give --genes or --state, not both")
@@ -157,7 +158,8 @@ def _laid_over(settings: RiskSettings, chosen: dict[str, Any]) -> RiskSettings:
 def _genes_of(genes: object) -> Sequence[str]:
     if isinstance(genes, str) and genes.lower() in PANELS:
         return PANELS[genes.lower()]
-    if isinstance(genes, str | os.PathLike):
+    is_file = isinstance(genes, str) and (Path(genes).suffix or Path(genes).exists())
+    if is_file or isinstance(genes, os.PathLike):
         return read_genes(arguments.path("genes", genes))
     return arguments.names("genes", genes)
 

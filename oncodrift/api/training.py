@@ -23,6 +23,7 @@ from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.labels import class_key
 from oncodrift.profiles.panels import PANELS
 from oncodrift.profiles.reading import read_genes
+from oncodrift.reports.style import count_of
 from oncodrift.store.entries import Called
 from oncodrift.store.folder import MARKER, Folder
 from oncodrift.stream.configuring import configure
@@ -132,7 +133,7 @@ class ReferenceModel(TrainedModel):
         return frame_of(DoubtfulRow._fields, self._doubtful, ["probability"])
 
     def __repr__(self) -> str:
-        doubts = f", {len(self._doubtful):,} doubtful labels" if self._doubtful else ""
+        doubts = f", {count_of(len(self._doubtful), 'doubtful label')}" if self._doubtful else ""
         return f"{super().__repr__()[:-1]}{doubts}>"
 
     def __str__(self) -> str:
@@ -172,6 +173,10 @@ class Setup:
         arguments.check_keywords(options, INPUT_OPTIONS | SETTINGS | {"gene_list"})
         given = {name: value for name, value in options.items() if value is not None}
         settings = {name: arguments.plain(given[name]) for name in given if name in SETTINGS}
+        if isinstance(settings.get("covariates"), str):
+            settings["covariates"] = [settings["covariates"]]
+        if "classes" in settings and not isinstance(settings["classes"], list):
+            raise arguments.refuse("classes", "a list of labels", settings["classes"])
         if isinstance(absent := settings.get("absent"), dict):
             settings["absent"] = {s: arguments.names("absent", c) for s, c in absent.items()}
         if "panel" in settings:

@@ -19,14 +19,16 @@ def test_each_form_of_the_data_gets_the_same_calls(cohort, model, tmp_path):
     for form in forms:
         calls = model.classify(form, source=source).drop(columns="label")
         pd.testing.assert_frame_equal(calls, expected, check_exact=True)
-    alone = model.classify(frame.iloc[0], source=source).drop(columns="label")
-    assert alone.iloc[0].dropna().equals(expected.iloc[0].dropna())
+    for row in (frame.iloc[0], frame.reset_index().iloc[0], frame.reset_index().iloc[0].to_dict()):
+        alone = model.classify(row, source=source).drop(columns="label")
+        assert alone.iloc[0].dropna().equals(expected.iloc[0].dropna())
 
 
 def test_each_form_of_the_labels_is_matched_to_its_sample(cohort):
     frame, labels = cohort.to_frame(), cohort.labels
     forms = [labels, labels[::-1], labels.to_dict(), labels.tolist(), labels.to_numpy()]
     forms += [labels.astype("category"), labels.reset_index(drop=True), iter(labels)]
+    forms += [labels.to_frame(), cohort.sheet]
     for form in forms:
         assert oncodrift.read_cohort(frame, form).labels.equals(labels)
     assert oncodrift.read_cohort(frame.assign(kind=labels), "kind").labels.equals(labels)
@@ -39,6 +41,18 @@ def test_labels_leave_the_rest_of_the_sheet_alone(cohort):
     relabelled = oncodrift.read_cohort(cohort, ["a", "b"] * 35)
     assert relabelled.labels.tolist() == ["a", "b"] * 35
     assert relabelled.sheet.drop(columns="label").equals(cohort.sheet.drop(columns="label"))
+
+
+def test_a_cohort_is_read_again_for_another_column_unless_files_are_beside_it(cohort):
+    sheet = cohort.sheet.assign(stage=["early", "late"] * 35)
+    staged = oncodrift.read_cohort(cohort.to_frame(), samples=sheet, time_unit="months")
+    again = oncodrift.read_cohort(staged, "stage")
+    assert again.labels.tolist() == ["early", "late"] * 35
+    assert again.sheet[["source", "time"]].equals(cohort.sheet[["source", "time"]])
+    with pytest.raises(InputError, match="no column grade"):
+        oncodrift.read_cohort(staged, "grade")
+    new = cohort[66:].to_frame().assign(kind=cohort.labels)
+    assert oncodrift.replay(new, "kind", reference=cohort[:20]).summary.metrics.labels == 4
 
 
 def test_a_table_and_labels_that_scikit_learn_split_stay_together(cohort):

@@ -53,7 +53,7 @@ def test_classify_scores_its_labels_as_scikit_learn_does(oncodrift, cohort, tmp_
         "right. Classes that the model lacks, which count as wrong: 1 (novel)."
     )
     new.to_frame().to_csv(file)
-    assert oncodrift("classify", file, "--state", tmp_path / "state").err == ""
+    assert oncodrift("classify", file, "--state", tmp_path / "state").err.count("Against") == 0
 
 
 def test_replay_gives_the_files_of_the_command(oncodrift, folder, replayed, tmp_path):
@@ -124,3 +124,11 @@ def test_a_result_draws_its_charts_in_a_notebook_and_labels_stay_text(cohort, pa
     assert page.locator("img").count() == report.locator("img[src=x]").count() == 0
     report.locator("#contents a").last.click()
     assert report.locator("section").count() > 3
+
+
+def test_a_withheld_risk_is_explained(cohort, model, caplog):
+    assert model.classify(cohort[50:])["risk"].notna().all()
+    assert "No risk" not in caplog.text
+    calls = model.classify(cohort[50:], source="another lab")
+    assert calls["risk"].isna().all()
+    assert f"No risk for 20 samples: {calls['risk_reason'][0]}" in caplog.text

@@ -193,9 +193,9 @@ def _one_sample(values: Any) -> "pd.DataFrame":
 
     if not all(map(pd.api.types.is_scalar, dict(values).values())):
         raise InputError("a dict of expression must have one number for each gene")
-    name = getattr(values, "name", None)
-    row = pd.Series(values).to_frame("sample" if name is None else str(name))
-    return row.T.infer_objects()
+    row = pd.Series(values)
+    name = row.get("sample_id", "sample" if row.name is None else row.name)
+    return row.drop("sample_id", errors="ignore").to_frame(str(name)).T.infer_objects()
 
 
 def _genes_axis(frame: "pd.DataFrame", labels: object) -> str | None:

@@ -19,6 +19,8 @@ from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.ranks import score_rows
 from oncodrift.profiles.reading import read_cohort
 from oncodrift.stats.class_moments import ClassMoments
+from oncodrift.store.packing import from_bytes, to_bytes
+from scripts.tcga_brca import tcga_brca
 
 ALARMS = ("feature_drift", "source_shift", "accuracy_drop")
 
@@ -73,7 +75,7 @@ class Stream:
 
 @cache
 def cohort(shared: Path, name: str) -> Cohort:
-    return read_cohort(shared / "cohorts" / name)
+    return tcga_brca() if name == "tcga" else read_cohort(shared / "cohorts" / name)
 
 
 def load(shared: Path, *names: str) -> list[Stream]:
@@ -103,6 +105,10 @@ def trained(stream: Stream, **settings: Any) -> Engine:
     engine.end_reference()
     engine.take_events()
     return engine
+
+
+def copy_of(engine: Engine) -> Engine:
+    return from_bytes(to_bytes(engine), Engine)
 
 
 def alarms(engine: Engine) -> list[Event]:

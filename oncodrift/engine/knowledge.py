@@ -1,6 +1,6 @@
 """Fitting the factor model and the knowledge base on the training memory."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -24,6 +24,8 @@ from oncodrift.stats.gaps import without_gaps
 KB_GENES = 2000
 DOUBTFUL_WEIGHT = 0.1
 FOLDS = 5
+RECALIBRATED = 800
+"""Older labels hardly count in the calibration."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,22 +104,38 @@ class TrainingSet:
         return Voter(predictor=estimator.predictor_, codes=codes, raw_genes=len(rows[0].scores))  # type: ignore[arg-type]
 
 
+Split = tuple[Sequence[Row], Sequence[Row]]
+"""The rows to fit on, and the rows to call."""
+
+
+def folds_of(rows: Sequence[Row]) -> Iterator[Split]:
+    """Stratified cross-validation, which calls every row."""
+    folds = np.argsort(np.argsort(codes_of(rows), kind="stable")) % FOLDS
+    for fold in range(min(FOLDS, len(rows)) if len(rows) > 1 else 0):
+        yield list(compress(rows, folds != fold)), list(compress(rows, folds == fold))
+
+
+def forward_splits(rows: Sequence[Row], growth: float) -> Iterator[Split]:
+    """The latest rows, each called from those before it, as a stream would have called them."""
+    start = max(len(rows) - RECALIBRATED, 2)
+    while start < len(rows):
+        end = start + max(int(growth * start), 1)
+        yield rows[:start], rows[start:end]
+        start = end
+
+
 def held_out_votes(
-    rows: Sequence[Row],
+    splits: Iterable[Split],
     corrections: Mapping[int, Correction],
     drift: int,
     settings: Settings,
     classes: int,
 ) -> Iterator[tuple[Row, Floats]]:
-    """Each row's vote from a knowledge base that was fitted, genes and all, on the other folds."""
-    codes = codes_of(rows)
-    folds = np.argsort(np.argsort(codes, kind="stable")) % FOLDS
-    for fold in range(min(FOLDS, len(rows)) if len(rows) > 1 else 0):
-        others = list(compress(rows, folds != fold))
+    """Rows with the votes of a knowledge base that was fitted, genes and all, without them."""
+    for others, held in splits:
         training = TrainingSet.of(others, corrections, drift)
         if (voter := training.knowledge_base(settings, projected=False)) is None:
             return
-        held = list(compress(rows, folds == fold))
         if voter.raw_genes:
             values = np.array([row.raw for row in held])
         else:

@@ -1,6 +1,6 @@
 """The part of the engine that learns: memory, sources, knowledge base, trees and calibration."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,13 @@ from oncodrift.detectors.mrmr import mrmr
 from oncodrift.engine import evidence
 from oncodrift.engine.alarms import DriftWatch, Scope
 from oncodrift.engine.discovery import Discovery, Window
-from oncodrift.engine.knowledge import TrainingSet, held_out_votes
+from oncodrift.engine.knowledge import Split, TrainingSet, folds_of, forward_splits, held_out_votes
 from oncodrift.engine.memory import Doubt, Memory, Row, codes_of, features_of
 from oncodrift.engine.model import Assessment, Model, Voter
 from oncodrift.engine.pool import Pool
 from oncodrift.engine.preprocessing import KnownSource, Preprocessed, Preprocessor
 from oncodrift.engine.records import Event, EventKind
-from oncodrift.engine.schedule import Schedule
+from oncodrift.engine.schedule import GROWTH, RELAXED, Schedule
 from oncodrift.engine.segments import RECENT, Segment, Segments
 from oncodrift.engine.settings import Settings
 from oncodrift.engine.status import LEAST_SAMPLES
@@ -222,7 +222,7 @@ class Learning(Struct, kw_only=True, eq=False):
         """Start again from the memory as it now is, with only the ``standing`` classes.
 
         The calls that calibrated the model, and that doubted labels, may have come from a model
-        that was taught wrongly. Cross-validation replaces them.
+        that was taught wrongly. Calls by models that were taught rightly replace them.
         """
         kept = [name for name in self.classes if name in standing]
         if kept != self.classes:
@@ -237,9 +237,10 @@ class Learning(Struct, kw_only=True, eq=False):
         for row in self.memory.rows:
             row.doubt = None
         self.drift.accuracy.clear()
-        self.cross_validate()
+        growth = GROWTH * RELAXED if self.settings.reads_raw_values else GROWTH
+        self._validate(forward_splits(self.memory.rows, growth))
 
-    def cross_validate(self) -> None:
+    def _validate(self, splits: Iterable[Split]) -> None:
         """Calibrate and judge the labels on held-out calls, and then refit."""
         memory = self.memory
         self.pool.clear_leads()
@@ -249,9 +250,7 @@ class Learning(Struct, kw_only=True, eq=False):
             if not training.changed:
                 memory.before_drift = 0
             corrections, classes = self.segments.corrections(), len(self.classes)
-            votes = held_out_votes(
-                memory.rows, corrections, memory.before_drift, self.settings, classes
-            )
+            votes = held_out_votes(splits, corrections, memory.before_drift, self.settings, classes)
             recent = [
                 (row, Ballot.of(vote)) for row, vote in votes if row.order > memory.before_drift
             ]
@@ -261,7 +260,7 @@ class Learning(Struct, kw_only=True, eq=False):
     def end_reference(self) -> None:
         if len(self.segments.all) > 1:
             self.refit()
-        self.cross_validate()
+        self._validate(folds_of(self.memory.rows))
         self.reference, self.drift.steady_since = False, 0
         for segment in self.segments.all:
             segment.recent = segment.recent[-RECENT // 2 :]

@@ -56,13 +56,17 @@ def platform_of(profile: Profile, platforms: Sequence[PlatformT]) -> PlatformT |
 
 
 class KnownSource(Struct, frozen=True, kw_only=True, eq=False):
-    """What a model keeps of one platform of a source. ``profiles`` is how many it has seen."""
+    """What a model keeps of one platform of a source. ``profiles`` is how many it has seen.
+
+    ``mismatch`` is that of its typical profile before correction, while it has no labels.
+    """
 
     source: str
     units: str | None
     genes: int
     profiles: int
     correction: Correction
+    mismatch: float = 0.0
     usual: Shares | None
 
     def correction_for(
@@ -148,7 +152,8 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
                 coverage=float(measured.mean()) if len(scores) else 0.0,
                 objection=_failed_library(shares, own),
             )
-        usable, sources = measured & model.known, (own,) if own else self.sources
+        usable = measured & model.known
+        sources = [own] if own else [s for s in self.sources if s.mismatch <= MOST_MISMATCH]
         fits = []
         for correction in self._corrections(scores, profile.measured_genes, usable, sources):
             features = correction.apply(scores, model.centre)
@@ -174,7 +179,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             or self._noise(np.where(usable, scores, np.nan), correction)
             or _too_few_genes(int(np.count_nonzero(usable)), coverage, "telling_genes")
             or self._uncentred(shares, sources)
-            or self._unlike(residual, measured, distance, coverage, correction),
+            or self._unlike(residual, measured, distance, coverage, own),
         )
 
     def _corrections(
@@ -224,7 +229,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         measured: Mask,
         distance: float,
         coverage: float,
-        correction: Correction,
+        source: KnownSource | None,
     ) -> Objection | None:
         if not self.restores and (distance > 2 * USUAL_DISTANCE or coverage < 0.5):
             return Objection(
@@ -232,7 +237,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
                 f"the profile has {coverage:.0%} of the model's genes and lies {distance:.1f} "
                 "times as far from the subtypes as usual: only the default model bridges platforms",
             )
-        mismatch = correction.mismatch
+        mismatch = source.mismatch if source else 0.0
         if distance > USUAL_DISTANCE:
             mismatch = max(mismatch, self.restorer.mismatch(residual, measured))
         if mismatch <= MOST_MISMATCH:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 from msgspec import Struct
@@ -11,6 +12,7 @@ from oncodrift.arrays import Floats, Values, padded
 from oncodrift.detectors.source_shift import SourceShift, find_source_shift
 from oncodrift.engine.memory import Row, codes_of
 from oncodrift.engine.preprocessing import KnownSource, Preprocessor, platform_of
+from oncodrift.engine.status import LEAST_OF_CLASS
 from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, structure
@@ -20,6 +22,7 @@ from oncodrift.stats.running_moments import RunningMoments
 
 RECENT = 48
 REMEMBERED = 1000
+MISMATCH_PROFILES = 15
 LEAST_STRAYS, MOST_STRAYS = 4, 12
 SETTLED, KNOWN_MIX = 20, 30
 """The labels from which a segment's correction, and its mix of subtypes, are relied on."""
@@ -41,6 +44,7 @@ class Segment(Struct, kw_only=True, eq=False):
     seen: int = 0
     matched_at: int = 0
     closed: bool = False
+    mismatch: float = 0.0
     shifted: bool = False
     """It began with a shift of an earlier segment."""
     labelled: LabelledMean | None = None
@@ -71,8 +75,21 @@ class Segment(Struct, kw_only=True, eq=False):
             genes=self.genes,
             profiles=self.seen,
             correction=self.correction,
+            mismatch=self.mismatch,
             usual=Shares.usual(self.shares),
         )
+
+    def note_mismatch(self, restorer: Restorer, start: Correction) -> None:
+        """That of its typical profile before any offset, since an offset would hide another tissue.
+
+        Labels say that the tissue is right.
+        """
+        found = []
+        for _, scores in self.recent[-MISMATCH_PROFILES:] if self.labels < LEAST_OF_CLASS else ():
+            measured = ~np.isnan(scores)
+            features = start.apply(scores, restorer.model.centre)
+            found.append(restorer.mismatch(restorer.distance(features, measured)[1], measured))
+        self.mismatch = median(found) if found else 0.0
 
     def find_shift(self, model: FactorModel, rng: np.random.Generator) -> SourceShift | None:
         """A step in the recent profiles, once their subtypes are taken out."""
@@ -173,12 +190,14 @@ class Segments(Struct, kw_only=True, eq=False):
             return
         if segment.number == self.anchor:
             segment.correction = Correction(segment.correction.gain, segment.correction.offset)
+            segment.mismatch = 0.0
         elif preprocessor.model is not None:
             restorer = preprocessor.restorer
             start = self._nearest(segment, restorer)
             segment.correction = match_source(
-                restorer, start, segment.profiles, segment.labelled, segment.mix
+                restorer.model, start, segment.profiles, segment.labelled, segment.mix
             )
+            segment.note_mismatch(restorer, start)
         segment.profiles.fade(REMEMBERED)
 
     def corrections(self) -> dict[int, Correction]:

@@ -16,11 +16,14 @@ from oncodrift.profiles.factor_model import FactorModel
 USUAL_DISTANCE = 1.5
 """Tumours differ in how noisy they are. Only a distance beyond this is put down to an offset."""
 
-LIKE_BIOLOGY = 0.1
+LIKE_BIOLOGY = 0.5
 """How far an offset is expected to move co-expressed genes together, as tumours do."""
 
+SHARE_VARIANCE = 4.0
+"""A wide prior on each subtype's share, so that a blurred profile is not drawn to the centre."""
+
 CONTRAST = 0.01
-"""How far it is expected to stretch or flatten the mean profile."""
+"""How far an offset is expected to stretch or flatten the mean profile."""
 
 
 class Restored(Struct, frozen=True, kw_only=True, eq=False):
@@ -62,7 +65,7 @@ class Restorer:
 
     @cached_property
     def _usual_error(self) -> Floats:
-        return self._error(self._gram, self._posterior(self._gram, self._prior(0, 0, None)))
+        return self._error(self._gram, 0)
 
     def distance(self, features: Values, measured: Mask) -> tuple[float, Values]:
         """The squared distance from the nearest subtype, over the usual one; and the residual."""
@@ -75,8 +78,8 @@ class Restorer:
         usual = float(self._within @ usable) * (1 + 1 / int(model.sizes[nearest]))
         return float(np.square(residual) @ self._within) / (usual or 1.0), residual
 
-    def mismatch(self, residual: Values, measured: Mask, profiles: float = 1.0) -> float:
-        """How much of the genes' variance a mean of so many profiles has that nothing explains.
+    def mismatch(self, residual: Values, measured: Mask) -> float:
+        """The share of a profile's variance that its subtype and the usual noise leave unexplained.
 
         A platform moves all genes alike. Another tissue moves the variable genes most, since those
         are the ones that cell types switch on and off. So their excess counts twice.
@@ -89,7 +92,7 @@ class Restorer:
         moved = (residual * model.spread)[genes]
         variance = float(shape.var() + model.variance[genes].mean())
         moved -= shape * (moved @ shape) / (shape @ shape + 1e-12)
-        excess = np.square(moved) - self._within[genes] / profiles
+        excess = np.square(moved) - self._within[genes]
         steady = max(float(excess[: len(genes) // 2].mean()), 0)
         variable = float(excess[-len(genes) // 5 :].mean())
         return max(steady, 2 * variable - steady) / variance
@@ -100,54 +103,49 @@ class Restorer:
         """``uncertainty`` is the covariance of the source's correction along the subtypes."""
         model, usable = self.model, measured & self.model.known
         size, complete = max(distance - USUAL_DISTANCE, 0), np.array_equal(usable, model.known)
-        if not usable.any() or (complete and not size and uncertainty is None):
-            return Restored(features=features)
+        if not usable.any() or (complete and not size):
+            blur = None if uncertainty is None else _between_each_two(uncertainty)
+            return Restored(features=features, blur=blur)
         genes = slice(None) if complete else np.flatnonzero(usable)
-        offset = size * float(self._within @ usable) / np.count_nonzero(usable)
+        offset = size * float(self._within @ usable) / int(np.count_nonzero(usable))
         basis, noise = self._basis[:, genes], model.noise[genes]
         deviation = model.deviation(features, measured)[genes]
         precision = 1 / (noise + np.float32(offset) / np.square(model.spread[genes]))
-        gram = self._gram
-        if size or not complete:
-            weighted = basis * np.sqrt(precision)
-            gram = (weighted @ weighted.T).astype(np.float64)
-        posterior = self._posterior(gram, self._prior(size, offset, uncertainty))
+        weighted = basis * np.sqrt(precision)
+        gram = (weighted @ weighted.T).astype(np.float64)
 
-        # Given a class, the rest is linear. So weigh the classes, and then solve for the rest.
-        classes, seen = len(model.codes), (basis @ (deviation * precision)).astype(np.float64)
-        explained = gram[:classes] @ posterior
-        fit = seen[:classes] - explained @ seen
-        fit -= (gram[:classes, :classes] - explained @ gram[:, :classes]).diagonal() / 2
-        shares = np.exp(fit - fit.max())
-        shares /= shares.sum()
-        loadings = posterior @ (seen - gram[:, :classes] @ shares)
-        biology = np.concatenate([shares, loadings[classes:-1], [0]]).astype(np.float32)
-        loadings[:classes] += shares
-        restored = biology @ self._basis
-        restored[genes] += noise * precision * (deviation - loadings.astype(np.float32) @ basis)
+        # Generalised least squares for the subtypes' shares, the factors and the contrast.
+        posterior = _posterior(gram, self._prior(SHARE_VARIANCE, offset))
+        loadings = (posterior @ (basis @ (deviation * precision))).astype(np.float32)
+        restored = loadings[:-1] @ self._basis[:-1]
+        restored[genes] += noise * precision * (deviation - loadings @ basis)
+
+        along = LIKE_BIOLOGY * size * model.unmixer.scatter
+        blur = _between_each_two(along if uncertainty is None else along + uncertainty)
         return Restored(
             features=np.where(model.known, model.centre + restored * model.spread, features),
-            blur=np.maximum(self._error(gram, posterior) - self._usual_error, 0),
+            blur=blur + np.maximum(self._error(gram, offset) - self._usual_error, 0),
         )
 
-    def _prior(self, size: float, offset: float, uncertainty: Floats | None) -> Floats:
-        """The covariance along the basis of all that is not the subtype's mean."""
-        classes = len(self.model.codes)
-        prior = np.eye(len(self._basis))
-        prior[:classes, :classes] = LIKE_BIOLOGY * size * self.model.unmixer.scatter
-        if uncertainty is not None:
-            prior[:classes, :classes] += uncertainty
-        prior[-1, -1] = CONTRAST * offset
-        return prior
+    def _prior(self, shares: float, offset: float) -> Floats:
+        """The variance along each row of the basis."""
+        classes, factors = len(self.model.codes), len(self.model.factors)
+        return np.array([shares] * classes + [1.0] * factors + [CONTRAST * offset])
 
-    @staticmethod
-    def _posterior(gram: Floats, prior: Floats) -> Floats:
-        """The inverse of ``gram + inverse(prior)``, where the prior may be singular."""
-        return np.asarray(np.linalg.solve(np.eye(len(gram)) + prior @ gram, prior), np.float64)
-
-    def _error(self, gram: Floats, posterior: Floats) -> Floats:
+    def _error(self, gram: Floats, offset: float) -> Floats:
         """One over the squared Mahalanobis distance between each two classes."""
-        classes = len(self.model.codes)
+        classes, posterior = len(self.model.codes), _posterior(gram, self._prior(0, offset))
         products = gram[:classes, :classes] - gram[:classes] @ posterior @ gram[:, :classes]
-        lengths = products.diagonal()
-        return np.asarray(1 / np.maximum(lengths[:, None] + lengths - 2 * products, 1e-6))
+        return np.asarray(1 / np.maximum(4 * _between_each_two(products), 1e-6))
+
+
+def _posterior(gram: Floats, prior: Floats) -> Floats:
+    """The inverse of ``gram + diag(1 / prior)``, where the prior may have zeros."""
+    system = np.eye(len(gram)) + prior[:, None] * gram
+    return np.asarray(np.linalg.solve(system, np.diag(prior)), np.float64)
+
+
+def _between_each_two(covariance: Floats) -> Floats:
+    """From the covariance of the classes' shares, the variance of half of each difference."""
+    own = covariance.diagonal()
+    return np.asarray(np.maximum(own[:, None] + own - 2 * covariance, 0) / 4)

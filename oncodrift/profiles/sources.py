@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Mask, Values, padded
 from oncodrift.profiles.factor_model import FactorModel
-from oncodrift.profiles.restoration import LIKE_BIOLOGY, Restorer
+from oncodrift.profiles.restoration import LIKE_BIOLOGY
 from oncodrift.stats.running_moments import RunningMoments
 
 NEW_LAB, SAME_LAB = 2.0, 30.0
@@ -28,13 +28,11 @@ class Correction(Struct, frozen=True, eq=False):
     """The map from a source's scores to the model's features: ``scores * gain + offset``.
 
     ``uncertainty`` is the covariance of the offset's error along the subtypes, in their shares.
-    ``mismatch`` is that of the source's mean profile before any offset, unless it has labels.
     """
 
     gain: Values
     offset: Values
     uncertainty: Floats | None = None
-    mismatch: float = 0.0
 
     @classmethod
     def identity(cls, genes: int) -> Self:
@@ -80,21 +78,20 @@ class LabelledMean(Struct, frozen=True, eq=False):
 
 
 def match_source(
-    restorer: Restorer,
+    model: FactorModel,
     start: Correction,
     profiles: RunningMoments,
     labelled: LabelledMean | None,
     former_mix: Floats | None = None,
 ) -> Correction:
     """Correct a source, departing from the correction ``start`` only as far as its data demand."""
-    model = restorer.model
     measured, count = profiles.measured & model.known, max(float(profiles.count.max()), 1)
     unmixer, origin = model.unmixer_on(measured), start.undo(model.centre)
     expected, concentration = model.mix, NEW_LAB
     if former_mix is not None:
         expected = np.pad(former_mix, (0, model.codes[-1] + 1))[model.codes] + 0.1 * model.mix
         expected, concentration = expected / expected.sum(), SAME_LAB
-    mix, mixes = expected, np.diag(expected) - np.outer(expected, expected)
+    mix = expected
     noise = 1 / np.maximum(profiles.count, 1) + 1 / model.sizes.sum()
 
     def deviation(mean: Floats, gain: Values) -> Values:
@@ -110,6 +107,10 @@ def match_source(
         width = size * max(float(np.median(start.gain / gain)), 1) ** 2
         belief = width * (unmixer.weights @ unmixer.weights.T + LIKE_BIOLOGY * unmixer.scatter)
         surprise = blend + model.mix - expected
+        # A share varies more the larger it is, and a lab may have few of the subtypes.
+        apparent = np.maximum(model.mix + blend, 0) ** 2
+        middle = (expected + apparent / apparent.sum()) / 2
+        mixes = np.diag(middle) - np.outer(middle, middle)
         leeway = mixes / (concentration + 1) + (unmixer.scatter + mixes) / count
         # Student's t in place of the normal: a mix far from the expected one widens its own prior.
         oddness = surprise @ np.linalg.solve(belief + leeway + 1e-7 * np.eye(len(mix)), surprise)
@@ -126,11 +127,7 @@ def match_source(
 
     offset = (remainder * size / (size + noise) + shift @ model.subtypes) * measured
     intercept = model.centre - origin * gain - offset * model.spread
-    mismatch = 0.0
-    if labelled is None:
-        unmatched = unmixer.split(deviation(profiles.mean, start.gain))[1]
-        mismatch = restorer.mismatch(unmatched, measured, count)
-    return Correction(gain, intercept.astype(np.float32), uncertainty, mismatch)
+    return Correction(gain, intercept.astype(np.float32), uncertainty)
 
 
 def _observe(

@@ -8,7 +8,6 @@ from scipy import stats
 from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.quality import STRUCTURED, main_patterns, structure
 from oncodrift.profiles.ranks import normal_scores
-from oncodrift.profiles.restoration import Restorer
 from oncodrift.profiles.sources import Correction, LabelledMean, match_source
 from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.running_moments import RunningMoments
@@ -54,7 +53,7 @@ def test_a_planted_gain_and_offset_are_undone_whatever_the_mix(labelled):
     moved = np.float32((values[rows] - 7) * rng.lognormal(0, 0.3, 400) + rng.normal(7, 0.3, 400))
     known = LabelledMean(moved.mean(axis=0), np.bincount(codes[rows])) if labelled else None
     correction = match_source(
-        Restorer(model), Correction.identity(400), RunningMoments.of(400, moved), known
+        model, Correction.identity(400), RunningMoments.of(400, moved), known
     )
     restored = np.array([correction.apply(profile, model.centre) for profile in moved])
     assert np.sqrt(np.mean((restored - values[rows]) ** 2)) < 0.15

@@ -5,12 +5,34 @@ from typing import NamedTuple
 from oncodrift.monitoring.incidents import Incident
 from oncodrift.phrases import some
 
-REMEDIES: dict[str | None, str] = {}
-"""The next step for each cause of a refusal."""
+REMEDIES: dict[str | None, str] = {
+    "untrained": "Send labelled samples, or start from a reference: oncodrift train.",
+    "few_genes": (
+        "Check this source's gene ids with oncodrift inspect. Probes and transcripts need a gene "
+        "map. Until then, its labels teach nothing."
+    ),
+    "failed_library": (
+        "Check this source's RNA quality and sequencing depth, and run the samples again. Until "
+        "then, its labels teach nothing."
+    ),
+    "noise": (
+        "Check that this source's values are in the order of its gene ids. Until then, its labels "
+        "teach nothing."
+    ),
+    "unlike": "Check this source's tissue and units. If they are right, send about 20 labels.",
+    "centred_model": (
+        "Send this source's values centred by gene, as the model's were, or send labels for them."
+    ),
+    "few_labels": "Send more labelled samples of each subtype.",
+    "telling_genes": "Send all the genes that this source measures, or use a wider assay.",
+    "unsettled_source": "Send more of this source's samples, best with their labels.",
+    "may_be_new": "Review these samples, and label them: they may be of a subtype never learned.",
+    "method": "Review these samples, and send their labels.",
+    "two_fit": "Label the samples at the top of the review list: they teach the most.",
+}
+"""The next step for each cause of a refusal, by the codes of ``engine.status.Cause``."""
 
-ANY_REMEDY = (
-    "Check this source's platform, units and gene ids, and send labels for some of its samples."
-)
+ANY_REMEDY = "Check this source's platform and units, and send labels for some of its samples."
 
 
 class Account(NamedTuple):

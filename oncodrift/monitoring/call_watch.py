@@ -41,6 +41,11 @@ class CallWatch(Struct):
     judged_after: int = 0
     sign: int = 0
 
+    @property
+    def is_called_often(self) -> bool:
+        """Whether 10 of its last 30 samples were called."""
+        return sum(call.status == "called" for call in self.calls[-30:]) >= 10
+
     def add(self, call: SeenCall, source: str, log: IncidentLog, *, excused_until: int) -> None:
         """A usable sample up to ``excused_until`` has good cause to get no call, as in warm-up."""
         self.calls.append(call)

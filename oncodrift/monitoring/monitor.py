@@ -84,7 +84,7 @@ class Monitor(Struct, kw_only=True):
         seen = SeenLabel(position, source, label, top, status == "called")
         watch.add(seen, self.log, frozen=frozen)
         if self.warm_at is None and watch.count >= LEAST_LABELS:
-            calling = any(seen.called for seen in watch.labels)
+            calling = any(source.is_called_often for source in self.sources.values())
             self.warm_at = self.log.position if calling or watch.count > LONGEST_WARM_UP else None
         self._test_lateness()
 

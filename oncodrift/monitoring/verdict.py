@@ -145,7 +145,7 @@ def _when_calm(monitor: Monitor, classes: int) -> Verdict:
             tone="neutral",
             title="Warming up: do not rely on the calls yet",
             cause=f"Judging the model takes {LEAST_LABELS} labels of samples that it has "
-            f"classified, and a first call. Labels so far: {labels}.",
+            f"classified, and regular calls. Labels so far: {labels}.",
             remedy="Keep sending labelled samples, or start from a reference: oncodrift train.",
         )
     lately, last = _accuracy_lately(monitor), log.ended[-1] if log.ended else None

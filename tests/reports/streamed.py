@@ -1,4 +1,4 @@
-"""Small synthetic streams, run through the engine, for the tests of reports."""
+"""Small synthetic streams, run through the engine, for the tests of reports and of health."""
 
 import functools
 
@@ -9,6 +9,7 @@ from oncodrift.engine.settings import make_settings
 from oncodrift.engine.summary import summarise
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.synthetic import simulate
+from oncodrift.reports.page import render_report
 
 MARKUP = "<img src=x onerror=alert(1)>"
 FORMULA = "=1+1"
@@ -27,8 +28,8 @@ def run_stream(steps, genes, stops=(), **settings):
     return found | {None: (summarise(engine), events)}
 
 
-def steps_of(samples, drift_at=None):
-    cohort = simulate(samples, genes=120, classes=3, drift_at=drift_at).cohort
+def steps_of(samples, drift_at=None, genes=120, seed=0):
+    cohort = simulate(samples, genes, classes=3, drift_at=drift_at, seed=seed).cohort
     pairs = zip(cohort.values, cohort.samples, strict=True)
     return [(Profile(values, "lab"), sample.label) for values, sample in pairs], cohort.genes
 
@@ -39,6 +40,16 @@ def drifting_stream():
     return run_stream(*steps_of(560, drift_at=200), stops={5, 190, 250, 370})
 
 
-def noise(genes, count):
-    values = np.random.default_rng(1).normal(7, 2, (count, len(genes))).astype(np.float32)
-    return [(Profile(row, "lab"), None) for row in values]
+def write_report(path, sections, title="Report", **options):
+    path.write_text(render_report(title, sections, **options), "utf-8")
+
+
+def unusable(profile, source):
+    """The profile with all but a few of its genes missing."""
+    values = profile.values.copy()
+    values[3:] = np.nan
+    return Profile(values, source)
+
+
+def other_label(label):
+    return {"subtype-1": "subtype-2", "subtype-2": "subtype-3", "subtype-3": "subtype-1"}[label]

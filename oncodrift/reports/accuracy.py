@@ -1,27 +1,34 @@
-"""How right the calls have been: by subtype, by confidence and by source."""
+"""How right the calls have been: overall, by subtype and by confidence."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
-from numpy.typing import ArrayLike
 
 from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
 from oncodrift.evaluation.tally import Scores
-from oncodrift.reports.page import Block, Cell, Chart, Columns, Section, Table, Text
+from oncodrift.reports.confusion import confusion_chart
+from oncodrift.reports.page import (
+    Block,
+    Cell,
+    Chart,
+    Columns,
+    Figure,
+    Figures,
+    Section,
+    Table,
+    Text,
+)
 from oncodrift.reports.progress import BASELINES, SHARES, estimate_blocks
 from oncodrift.reports.sample import subtype_cell
 from oncodrift.reports.style import (
     GREY,
     INK,
-    SHADES,
     axes,
     count_of,
-    named_cells,
     percent,
-    short_text,
 )
 
 SIDE_BY_SIDE_CLASSES = 8
@@ -29,7 +36,7 @@ SIDE_BY_SIDE_CLASSES = 8
 
 def accuracy_section(summary: Summary, events: Sequence[Event]) -> Section:
     scores = summary.metrics
-    blocks: list[Block] = []
+    blocks = _all_samples(summary)
     if scores.labels:
         charts = [confusion_chart(scores.confusion, summary.classes), _calibration_chart(scores)]
         blocks += [_method_table(summary), _class_table(summary)]
@@ -38,6 +45,38 @@ def accuracy_section(summary: Summary, events: Sequence[Event]) -> Section:
         blocks.append(Text("No call has met its label yet, so accuracy cannot be measured."))
     blocks += estimate_blocks(summary, events)
     return Section("Accuracy", blocks, "accuracy")
+
+
+def _all_samples(summary: Summary) -> list[Block]:
+    """The estimate for all samples beside the measured figure, and why the two differ."""
+    overall, scores, calls = summary.overall, summary.metrics, sum(summary.statuses.values())
+    blocks: list[Block] = []
+    if overall and scores.labels < calls:
+        interval = f"95% interval: {percent(overall.low, 1)} to {percent(overall.high, 1)}"
+        measured = percent(scores.accuracy if scores.labels else None, 1)
+        figures = [
+            Figure(f"Estimated, for all {calls:,} samples", percent(overall.value, 1), interval),
+            Figure(f"Measured, on the {scores.labels:,} with a label", measured),
+        ]
+        text = (
+            "The measured figure reads too low when labels go to the hard samples. The estimate "
+            "counts each labelled sample as right or wrong, and each other as its confidence, "
+            "corrected by how far confidence was off where labels came."
+        )
+        if scores.called_share is not None:
+            called = percent(summary.statuses.get("called", 0) / calls)
+            text += f" Of all samples {called} were called, and of the labelled ones "
+            text += f"{percent(scores.called_share)}."
+        blocks += [Figures(figures), Text(text)]
+    if summary.doubtful_labels:
+        doubted = count_of(summary.doubtful_labels, "label")
+        blocks.append(
+            Text(
+                f"The model now doubts {doubted}. A doubtful label is scored like any other, so a "
+                "wrong one lowers these figures, but it counts for little in learning."
+            )
+        )
+    return blocks
 
 
 def _method_table(summary: Summary) -> Table:
@@ -80,33 +119,6 @@ def _class_table(summary: Summary) -> Table:
     return Table("By subtype", columns, rows, note)
 
 
-def confusion_chart(confusion: ArrayLike, classes: Sequence[str]) -> Chart:
-    """Counts may be means over repeats, and may have a last column for no call."""
-    counts, names = np.array(confusion), list(map(short_text, classes))
-    trace = {
-        "type": "heatmap",
-        "z": (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).round(3),
-        "text": [[f"{count:g}" if count else "" for count in row] for row in counts.round(1)],
-        "texttemplate": "%{text}",
-        "hovertemplate": "%{z:.1%} of this label<extra></extra>",
-        "colorscale": SHADES,
-        "zmin": 0,
-        "zmax": 1,
-        "showscale": False,
-        "xgap": 1,
-        "ygap": 1,
-    }
-    layout = axes(
-        "Most probable subtype",
-        "Label",
-        xaxis=named_cells([*names, "(none)"][: counts.shape[1]]),
-        yaxis=named_cells(names) | {"autorange": "reversed"},
-        height=max(380, 160 + 22 * len(names)),
-    )
-    note = "Numbers of samples. The shade is the share of the row."
-    return Chart("Confusion matrix", [trace], layout, note, 100 + 30 * len(names))
-
-
 def _calibration_chart(scores: Scores) -> Chart:
     counts, confidences, accuracies = np.array(scores.calibration).reshape(-1, 3).T
     ideal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip"}
@@ -131,25 +143,3 @@ def _calibration_chart(scores: Scores) -> Chart:
         note += f" The mean gap is {100 * scores.calibration_error:.1f} points."
     traces = [ideal | {"line": {"color": GREY, "dash": "dot", "width": 1}}, found]
     return Chart("Calibration", traces, layout, note)
-
-
-def source_section(summary: Summary) -> Section:
-    rows: list[list[Cell]] = []
-    for name, source in summary.sources.items():
-        scores = source.metrics
-        shares = (scores.balanced_accuracy, scores.accuracy, scores.called_share)
-        rows.append(
-            [
-                name or "(unnamed)",
-                source.first_position,
-                scores.labels,
-                *(percent(share if scores.labels else None) for share in shares),
-                "; ".join(f"{position:,}" for position in source.shifts[-5:]) or "never",
-            ]
-        )
-    columns = ["Source", "First sample", "Labels", "Balanced accuracy", "Accuracy", "Called"]
-    return Section(
-        "Sources",
-        [Table("Accuracy by source", [*columns, "Last shifted at sample"], rows)],
-        "sources",
-    )

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from oncodrift.engine.records import Event
-from oncodrift.phrases import some
+from oncodrift.monitoring.accounts import changed_genes, source_name
+from oncodrift.monitoring.incidents import Incident
 from oncodrift.reports.page import Block, Chart, Columns, Fold, Section, Text
 from oncodrift.reports.style import (
     ALARM,
@@ -15,8 +16,7 @@ from oncodrift.reports.style import (
     class_marker,
     named_cells,
     percent,
-    sentence,
-    short_text,
+    short_names,
 )
 
 TITLES = {
@@ -38,12 +38,8 @@ ADVICE = {
         "profiles themselves, whatever their subtypes."
     ),
 }
-UNTESTED = (
-    "The fall in accuracy was tested, but this choice of genes was not. With few samples of each "
-    "subtype since the fall, some are here by chance."
-)
+NO_GENE = "No gene passes a test of its own, so none is named. That takes more labelled samples."
 SHOWN_ALARMS = 50
-CHANGES = ("gained", "lost")
 SIDES = ("before", "after")
 
 
@@ -51,38 +47,33 @@ def alarms_among(events: Sequence[Event]) -> list[Event]:
     return [event for event in events if event.kind in TITLES]
 
 
-def place_of(alarm: Event) -> str:
-    return f"alarms/{alarm.kind}-{alarm.position}"
+def alarm_place(kind: str, position: int) -> str:
+    return f"alarms/{kind}-{position}"
 
 
-def title_of(alarm: Event) -> str:
-    return f"{TITLES[alarm.kind]} at sample {alarm.position:,}"
-
-
-def account_of(alarm: Event) -> str:
-    facts = alarm.evidence
-    if alarm.kind == "accuracy_drop":
-        return (
-            f"The classifier was right on {percent(facts['after'])} of the {facts['samples']:,} "
-            f"samples that led to the alarm, against {percent(facts['before'])} before."
-        )
-    if alarm.kind == "source_shift":
-        return (
-            f"From sample {facts['since']:,}, genes from {facts['source'] or 'the unnamed source'} "
-            f"moved by about {facts['size']:.1f} standard deviations."
-        )
-    return _changed_genes(facts)
+def alarm_title(kind: str, position: int) -> str:
+    return f"{TITLES[kind]} at sample {position:,}"
 
 
 def alarm_section(
-    events: Sequence[Event], classes: Sequence[str], landmarks: Mapping[int, str] = {}
+    events: Sequence[Event],
+    classes: Sequence[str],
+    incidents: Sequence[Incident] = (),
+    landmarks: Mapping[int, str] = {},
 ) -> Section:
     """``landmarks`` say which sample stands at a position."""
     alarms = alarms_among(events)
+    owners = {alarm: incident for incident in incidents for alarm in incident.alarms}
     blocks: list[Block] = []
     for alarm in reversed(alarms[-SHOWN_ALARMS:]):
-        account = f"{account_of(alarm)} {landmarks.get(alarm.position, '')}".strip()
-        blocks.append(Fold(place_of(alarm), title_of(alarm), account, _evidence(alarm, classes)))
+        key = alarm.kind, alarm.position
+        owner, evidence = owners.get(key), _evidence(alarm, classes)
+        account = _account(alarm, owner.usual if owner else None)
+        if owner and owner.kind == "labels":
+            account = f"The labels from {source_name(owner.source)} explain this alarm."
+            evidence = [Text("The other sources' accuracy held, so no gene is to blame.")]
+        account = f"{account} {landmarks.get(alarm.position, '')}".strip()
+        blocks.append(Fold(alarm_place(*key), alarm_title(*key), account, evidence))
     if not alarms:
         watched = "accuracy falls, the informative genes change, or a source's profiles shift"
         blocks.append(Text(f"No alarm has been raised. One is raised when {watched}."))
@@ -91,9 +82,20 @@ def alarm_section(
     return Section("Alarms", blocks, "alarms")
 
 
-def _changed_genes(facts: Mapping[str, Any]) -> str:
-    sides = [f"{side} relevance: {some(facts[side])}" for side in CHANGES if facts.get(side)]
-    return sentence("; ".join(sides).replace(", ...", " and others"))
+def _account(alarm: Event, usual: float | None) -> str:
+    """``usual`` is the accuracy just before the change. The alarm's own reaches back to warm-up."""
+    facts = alarm.evidence
+    if alarm.kind == "accuracy_drop":
+        return (
+            f"The classifier was right on {percent(facts['after'])} of the {facts['samples']:,} "
+            f"samples that led to the alarm, against {percent(usual or facts['before'])} before."
+        )
+    if alarm.kind == "source_shift":
+        return (
+            f"From sample {facts['since']:,}, genes from {source_name(facts['source'])} "
+            f"moved by about {facts['size']:.1f} standard deviations."
+        )
+    return changed_genes(facts.get("gained", []), facts.get("lost", []))
 
 
 def _evidence(alarm: Event, classes: Sequence[str]) -> list[Block]:
@@ -109,21 +111,15 @@ def _evidence(alarm: Event, classes: Sequence[str]) -> list[Block]:
             _expression_chart(genes, facts["expression"], classes),
         ]
         blocks.append(Columns(charts))
-    else:
-        blocks += [
-            Text(f"{side.capitalize()} most relevance: {', '.join(facts[side])}.")
-            for side in CHANGES
-            if facts.get(side)
-        ]
+    elif "relevance" in facts:
+        blocks.append(Text(NO_GENE))
     if "p_value" in facts:
         blocks.append(Text(f"Test for this change: p = {facts['p_value']:.2g}."))
-    elif facts.get("gained") or facts.get("lost"):
-        blocks.append(Text(UNTESTED))
     return blocks
 
 
 def _gene_layout(x: str, genes: Sequence[str], row_height: int, **layout: Any) -> dict[str, Any]:
-    rows = named_cells(list(map(short_text, genes))) | {"range": [len(genes) - 0.5, -0.5]}
+    rows = named_cells(short_names(genes)) | {"range": [len(genes) - 0.5, -0.5]}
     stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
     stripe |= {"fillcolor": "#f5f7f9", "line": {"width": 0}}
     stripes = [stripe | {"y0": row - 0.5, "y1": row + 0.5} for row in range(0, len(genes), 2)]
@@ -153,12 +149,12 @@ def _expression_chart(
     classes: Sequence[str],
 ) -> Chart:
     traces = []
-    for place, name in enumerate(classes):
+    for place, (name, short) in enumerate(zip(classes, short_names(classes), strict=True)):
         marker = class_marker(place)
         for side, offset, fill in zip(SIDES, (-0.2, 0.2), ("-open", ""), strict=True):
             means = [expression[gene][side].get(name) for gene in genes]
             if any(mean is not None for mean in means):
-                trace = {"mode": "markers", "name": short_text(name), "legendgroup": str(place)}
+                trace = {"mode": "markers", "name": short, "legendgroup": str(place)}
                 traces.append(
                     {
                         **trace,

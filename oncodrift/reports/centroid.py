@@ -5,15 +5,28 @@ from dataclasses import dataclass
 
 from oncodrift.engine.model import Model
 from oncodrift.ensemble.centroid.predictor import THRESHOLD, CentroidPredictor, Match
-from oncodrift.reports.page import Bar, Bars, Block, Cell, Columns, Section, Table
-from oncodrift.reports.sample import CALL_COLUMNS, SampleCall, call_cells, sample_section
+from oncodrift.reports.page import Bar, Bars, Cell, Columns, Section, Table
+from oncodrift.reports.sample import (
+    CALL_COLUMNS,
+    SampleCall,
+    call_cells,
+    sample_section,
+    with_index,
+)
 from oncodrift.reports.style import class_colours, percent
-from oncodrift.stream.messages import Arrival, profile_of
+from oncodrift.stream.messages import Arrival
 
 MATCH_COLUMNS = (
-    "sample_id", "model", "top", "status", "class", "distance", "proximity", "exclusivity",
-)  # fmt: skip
-_MOST_BARS = 12
+    "sample_id",
+    "model",
+    "top",
+    "status",
+    "class",
+    "distance",
+    "proximity",
+    "exclusivity",
+)
+_MOST_BARS = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,26 +41,27 @@ class Placement:
 
 
 def centroids_of(model: Model) -> CentroidPredictor | None:
-    predictor = model.voters[0].predictor if model.voters else None
+    predictor = model.knowledge_base.predictor if model.knowledge_base else None
     return predictor if isinstance(predictor, CentroidPredictor) else None
 
 
 def place(name: str, model: Model, predictor: CentroidPredictor, arrival: Arrival) -> Placement:
     """The arrival's values are in the order of the model's genes."""
-    profile = profile_of(arrival.details, arrival.values)
+    profile = arrival.details.profile(arrival.values)
+    codes = model.knowledge_base.codes if model.knowledge_base else ()
     call, drivers = model.classify(profile), model.drivers(profile)
     return Placement(
         name,
         model.classes,
         SampleCall(
             sample_id=arrival.sample_id,
-            source=profile.source,
+            details=arrival.details,
             call=call,
             drivers=drivers,
             label=arrival.label,
-            run=arrival.details.run,
+            levels=model.gene_levels(profile, [*drivers]),
         ),
-        [model.classes[code] for code in model.voters[0].codes],
+        [model.classes[code] for code in codes],
         predictor.given([profile.covariates]).match(profile.values[None]),
     )
 
@@ -57,10 +71,15 @@ def match_rows(placed: Placement) -> Iterator[Sequence[object]]:
     sample, match = placed.sample, placed.match
     for rank, column in enumerate((-match.proximities[0]).argsort(kind="stable")):
         yield (
-            sample.sample_id, placed.model, sample.call.top, sample.call.status,
-            placed.centroids[column], float(match.distances[0, column]),
-            float(match.proximities[0, column]), None if rank else float(match.exclusivity[0]),
-        )  # fmt: skip
+            sample.sample_id,
+            placed.model,
+            sample.call.top,
+            sample.call.status,
+            placed.centroids[column],
+            float(match.distances[0, column]),
+            float(match.proximities[0, column]),
+            None if rank else float(match.exclusivity[0]),
+        )
 
 
 def _proximities(placed: Placement) -> Bars:
@@ -92,6 +111,12 @@ def placement_section(placements: Sequence[Placement]) -> Section:
     table = Table(
         "Each model", ["Model", *CALL_COLUMNS, "Proximity", "Exclusivity", "Reason"], rows, note
     )
-    page = sample_section(placements[0].sample, placements[0].classes)
-    blocks: list[Block] = [*page.blocks, table, Columns(list(map(_proximities, placements)))]
-    return Section(page.title, blocks)
+    first, bars = placements[0], Columns(list(map(_proximities, placements)))
+    return sample_section(first.sample, first.classes, table, bars)
+
+
+def placement_sections(by_sample: Sequence[Sequence[Placement]]) -> list[Section]:
+    """A list of the samples, if there are several, and then a page for each."""
+    samples = [placements[0].sample for placements in by_sample]
+    classes = by_sample[0][0].classes if by_sample else ()
+    return with_index([*map(placement_section, by_sample)], samples, classes)

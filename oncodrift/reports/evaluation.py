@@ -1,6 +1,6 @@
 """The report of an evaluation: models side by side, each in detail, and RanBALL's studies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from msgspec.structs import astuple
@@ -9,23 +9,35 @@ from oncodrift.evaluation.scores import CLASS_MEASURES
 from oncodrift.evaluation.studies import Studies
 from oncodrift.evaluation.trial import Trial
 from oncodrift.profiles.ranks import score_rows
+from oncodrift.reports.confusion import confusion_chart
 from oncodrift.reports.evaluation_results import Result
 from oncodrift.reports.marks import error_bars
 from oncodrift.reports.page import Block, Cell, Chart, Section, Table, Text
 from oncodrift.reports.sample_map import make_map, map_chart
 from oncodrift.reports.studies import studies_section
-from oncodrift.reports.style import PALETTE, axes, chart_text
+from oncodrift.reports.style import axes
 from oncodrift.stats.intervals import Estimate
 
 TITLES = {
-    "accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "macro_f1": "Macro F1",
-    "mcc": "MCC", "ppv": "PPV", "npv": "NPV", "sensitivity": "Sensitivity",
-    "specificity": "Specificity", "auc": "AUC",
-}  # fmt: skip
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "macro_f1": "Macro F1",
+    "mcc": "MCC",
+    "ppv": "PPV",
+    "npv": "NPV",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "auc": "AUC",
+}
 
 
 def _interval(estimate: Estimate | None) -> str | None:
     return None if estimate is None else "{:.3f} ({:.2f} to {:.2f})".format(*astuple(estimate))
+
+
+def _unbroken(interval: str | None) -> str | None:
+    """A narrow column then wraps before the interval, and not inside it."""
+    return interval and interval.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
 def design_text(trial: Trial) -> str:
@@ -76,34 +88,10 @@ def _comparison(trial: Trial, results: Mapping[str, Result]) -> Section:
     return Section("Summary", [*blocks, *(Text(f"Note: {note}.") for note in trial.notes)])
 
 
-def _confusion(classes: Sequence[str], counts: Sequence[Sequence[float]]) -> Chart:
-    names = list(map(chart_text, classes))
-    trace = {
-        "type": "heatmap",
-        "x": names,
-        "y": names,
-        "z": counts / np.maximum(np.sum(counts, axis=1, keepdims=True), 1e-9),
-        "text": [[f"{round(count, 1):g}" for count in row] for row in counts],
-        "texttemplate": "%{text}",
-        "colorscale": [[0, "#ffffff"], [1, PALETTE[0]]],
-        "zmin": 0,
-        "zmax": 1,
-        "colorbar": {"title": {"text": "Share of row"}},
-    }
-    layout = axes(
-        "Called",
-        "Label",
-        xaxis={"type": "category"},
-        yaxis={"type": "category", "autorange": "reversed"},
-        height=200 + 28 * len(names),
-    )
-    return Chart("Confusion matrix", [trace], layout, "Counts are means over the repeats.")
-
-
 def _model(name: str, trial: Trial, result: Result) -> Section:
     scores = result.scores
     rows: list[list[Cell]] = [
-        [label, round(sum(counts)), *(_interval(measures[m]) for m in CLASS_MEASURES)]
+        [label, round(sum(counts)), *(_unbroken(_interval(measures[m])) for m in CLASS_MEASURES)]
         for label, counts, measures in zip(
             trial.classes, scores.confusion, scores.by_class, strict=True
         )
@@ -114,7 +102,7 @@ def _model(name: str, trial: Trial, result: Result) -> Section:
         f"Model: {name}",
         [
             Table("Each class against the rest, with 95% intervals", columns, rows),
-            _confusion(trial.classes, scores.confusion),
+            confusion_chart(scores.confusion, trial.classes, "Means over the repeats"),
             Table("Calls of the first repeat", ["Status", "Samples", "Right"], statuses),
         ],
     )

@@ -13,7 +13,7 @@ from oncodrift.biomarkers.study import DIFFERENTIAL, Study
 from oncodrift.reports.marks import vertical_rule
 from oncodrift.reports.page import Chart
 from oncodrift.reports.sample_map import SampleMap, map_layout, scatter_by_group
-from oncodrift.reports.style import INK, PALE, PALETTE, axes, chart_text, class_colours
+from oncodrift.reports.style import INK, PALE, PALETTE, axes, chart_text, class_colours, short_names
 
 UP, DOWN = PALETTE[5], PALETTE[0]
 _VOLCANO_POINTS = 1000
@@ -113,7 +113,7 @@ def heat_map(study: Study, genes: Sequence[int]) -> Chart:
     layout = axes(
         "Samples, by class",
         "Gene",
-        xaxis={"tickvals": ends - sizes / 2, "ticktext": list(map(chart_text, data.classes))},
+        xaxis={"tickvals": ends - sizes / 2, "ticktext": short_names(data.classes)},
         yaxis={"autorange": "reversed", "type": "category", "dtick": 1, "tickfont": {"size": 10}},
         shapes=[vertical_rule(x, width=1) for x in ends[:-1]],
         height=160 + 13 * len(genes),
@@ -130,8 +130,8 @@ def _box(values: Floats, name: str, colour: str) -> dict[str, Any]:
     )
     box = {
         "type": "box",
-        "name": chart_text(name),
-        "x": [chart_text(name)],
+        "name": name,
+        "x": [name],
         "marker": {"color": colour},
     }
     return box | {key: [round(float(value), 3)] for key, value in summary}
@@ -139,7 +139,7 @@ def _box(values: Floats, name: str, colour: str) -> dict[str, Any]:
 
 def box_chart(study: Study, genes: Mapping[int, str]) -> Chart:
     """``genes`` maps each column to its title in the menu."""
-    colours = class_colours(study.data.classes)
+    colours = class_colours(short_names(study.data.classes))
     groups = [
         [
             _box(study.logs[study.data.codes == code, gene].astype(np.float64), name, colour)
@@ -178,6 +178,7 @@ def gene_map_chart(study: Study, sample_map: SampleMap, genes: Mapping[int, str]
 def overlap_chart(title: str, lists: Mapping[str, Mask]) -> Chart:
     """An UpSet plot, which unlike a Venn diagram can be read with many lists."""
     regions = intersections(lists)[:_REGIONS]
+    short = dict(zip(lists, short_names([*lists]), strict=True))
     sizes = [size for _, size in regions]
     traces: list[dict[str, Any]] = [
         {"type": "bar", "y": sizes, "text": sizes, "marker": {"color": DOWN}, "hoverinfo": "y"}
@@ -187,7 +188,7 @@ def overlap_chart(title: str, lists: Mapping[str, Mask]) -> Chart:
             "type": "scatter",
             "mode": "lines+markers",
             "x": [place] * len(names),
-            "y": list(map(chart_text, names)),
+            "y": [short[name] for name in names],
             "yaxis": "y2",
             "marker": {"color": INK, "size": 9},
             "hoverinfo": "y",

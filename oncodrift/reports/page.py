@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from importlib.resources import files
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import jinja2
 import msgspec
 from msgspec import Struct
 
 from oncodrift import __version__
+from oncodrift.monitoring.verdict import Tone
 
 STATIC = files(__package__) / "static"
 PLOTLY = files("plotly") / "package_data" / "plotly.min.js"
 
-Tone = Literal["neutral", "good", "warning", "bad"]
+NOTICE = "oncodrift is for research use, and is not a medical device."
 
 
 class Link(Struct, tag="link"):
@@ -22,6 +22,7 @@ class Link(Struct, tag="link"):
 
     text: str
     place: str
+    tone: Tone | None = None
 
 
 class Swatch(Struct, tag="swatch"):
@@ -34,6 +35,12 @@ Cell = str | int | float | Link | Swatch | None
 
 class Text(Struct, tag="text"):
     text: str
+
+
+class Notice(Struct, tag="notice"):
+    """Small print that shows only on paper, where a sheet may be parted from the page's footer."""
+
+    text: str = NOTICE
 
 
 class Table(Struct, tag="table"):
@@ -59,17 +66,20 @@ class Chart(Struct, tag="chart"):
 
 
 class Bar(Struct):
+    """A row of ``Bars``. The ``remark`` shows if they have a third column."""
+
     name: str
     length: float
     value: str
     colour: str
+    remark: str = ""
 
 
 class Bars(Struct, tag="bars"):
     """A bar chart that needs no Plotly, so thousands fit in one file. Lengths are from 0 to 1."""
 
     title: str
-    columns: tuple[str, str]
+    columns: Sequence[str]
     bars: Sequence[Bar]
     note: str = ""
 
@@ -109,26 +119,24 @@ class Fold(Struct, tag="fold"):
     title: str
     text: str
     blocks: Sequence["Block"]
+    tone: Tone | None = None
 
 
-Block = Text | Table | Chart | Bars | Headline | Figures | Download | Columns | Fold | Link
+Block = Text | Notice | Table | Chart | Bars | Headline | Figures | Download | Columns | Fold | Link
 
 
 class Section(Struct):
+    """A heading and its blocks. One that is not ``printed`` serves only to work on the screen."""
+
     title: str
     blocks: Sequence[Block]
     place: str = ""
+    printed: bool = True
 
 
 def to_json(value: object) -> bytes:
     """Arrays become lists, and NaN becomes null."""
     return msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
-
-
-def write_report(
-    path: Path, title: str, sections: Sequence[Section], *, paged: bool = False
-) -> None:
-    path.write_text(render_report(title, sections, paged=paged), "utf-8")
 
 
 def render_report(title: str, sections: Sequence[Section], *, paged: bool = False) -> str:
@@ -138,6 +146,7 @@ def render_report(title: str, sections: Sequence[Section], *, paged: bool = Fals
     return templates.get_template("report.html").render(
         title=title,
         version=__version__,
+        notice=NOTICE,
         paged=paged,
         # Inside a script element only "<" can end the data, and JSON has it only in strings.
         sections=content.replace("<", "\\u003c"),

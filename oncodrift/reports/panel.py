@@ -6,7 +6,7 @@ from oncodrift.engine.summary import Summary
 from oncodrift.profiles.panels import PANELS
 from oncodrift.reports.page import Block, Cell, Chart, Columns, Download, Section, Table, Text
 from oncodrift.reports.spreadsheet import csv_text
-from oncodrift.reports.style import GREY, INK, SHADES, axes, count_of, named_cells, short_text
+from oncodrift.reports.style import GREY, INK, SHADES, axes, count_of, named_cells, short_names
 
 PANEL_NAMES = {
     "m3": "M3",
@@ -35,7 +35,7 @@ def _relevance_map(summary: Summary) -> Chart:
     # Ordering by the window at the centre of a gene's weight shows a drift as a step.
     weights = relevance**2 + 1e-9
     order = np.argsort(weights @ windows / weights.sum(axis=1), kind="stable")
-    genes = [short_text(found.genes[row]) for row in order]
+    genes = short_names([found.genes[row] for row in order])
     trace = {
         "type": "heatmap",
         "x": [f"{position:,}" for position in found.positions],
@@ -73,7 +73,7 @@ def _growth_chart(summary: Summary) -> Chart:
     published = {gene for genes in summary.panel_overlap.values() for gene in genes}
     arrivals = np.array([entry.discovered_at or 0 for entry in summary.panel])
     known = np.array([entry.gene in published for entry in summary.panel])
-    x = np.unique([*arrivals, summary.samples])
+    x = np.unique([*arrivals, summary.position])
     traces = [
         {
             "name": name,

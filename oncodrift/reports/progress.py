@@ -8,7 +8,6 @@ from oncodrift.engine.summary import Summary
 from oncodrift.evaluation.progressive import ROLLING
 from oncodrift.evaluation.tally import ENGINE
 from oncodrift.reports.alarms import TITLES, alarms_among
-from oncodrift.reports.health import labels_are_late
 from oncodrift.reports.page import Block, Chart
 from oncodrift.reports.style import ALARM, GREY, INK, PALE, axes, chart_text, count_of
 
@@ -112,4 +111,4 @@ def _marks(name: str, marks: list[tuple[int, str]], marker: dict[str, Any]) -> d
 
 def progress_blocks(summary: Summary, events: Sequence[Event]) -> list[Block]:
     measured = [accuracy_chart(summary, events)] if summary.metrics.labels else []
-    return [*measured, *(estimate_blocks(summary, events) if labels_are_late(summary) else [])]
+    return [*measured, *(estimate_blocks(summary, events) if summary.health.labels_late else [])]

@@ -4,6 +4,7 @@ A map is a struct of arrays, and placing a new sample on it needs numpy alone.
 """
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from msgspec import Struct
 
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.reports.page import Chart
-from oncodrift.reports.style import axes, chart_text, class_colours
+from oncodrift.reports.style import PALETTE, axes, chart_text, short_names
 
 _DIMENSIONS = 1200
 _COMPONENTS = 50
@@ -135,9 +136,13 @@ def make_map(
     points = _among_neighbours(features, features[rows], anchors)
     points[rows] = anchors
     return SampleMap(
-        centre=centre, basis=basis, subtypes=subtypes, features=features[rows], anchors=anchors,
+        centre=centre,
+        basis=basis,
+        subtypes=subtypes,
+        features=features[rows],
+        anchors=anchors,
         points=points,
-    )  # fmt: skip
+    )
 
 
 def map_layout(**layout: Any) -> dict[str, Any]:
@@ -154,14 +159,14 @@ def scatter_by_group(
         {
             "type": "scatter",
             "mode": "markers",
-            "name": chart_text(group),
+            "name": short,
             "x": points[rows, 0].round(3),
             "y": points[rows, 1].round(3),
             "text": [chart_text(names[row]) for row in rows.tolist()],
             "hoverinfo": "text+name",
             "marker": {"color": colour, "size": 7 if len(points) < 500 else 5},
         }
-        for group, colour in class_colours(order).items()
+        for group, colour, short in zip(order, cycle(PALETTE), short_names(order))
         if len(rows := np.flatnonzero(members == group))
     ]
 

@@ -1,32 +1,32 @@
 """The report on a stream. The dashboard shows the same sections, one at a time."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
-from oncodrift.reports.accuracy import accuracy_section, source_section
+from oncodrift.reports.accuracy import accuracy_section
 from oncodrift.reports.alarms import alarm_section
-from oncodrift.reports.health import headline
+from oncodrift.reports.headline import verdict_blocks
+from oncodrift.reports.incidents import incident_section
 from oncodrift.reports.members import member_section
-from oncodrift.reports.page import Figure, Figures, Section, write_report
+from oncodrift.reports.page import Figure, Figures, Section
 from oncodrift.reports.panel import gene_section
 from oncodrift.reports.progress import progress_blocks
+from oncodrift.reports.source_health import source_section
 from oncodrift.reports.style import percent
 from oncodrift.reports.survival import survival_section
 
 
-def write_stream_report(path: Path, summary: Summary, events: Sequence[Event]) -> None:
-    write_report(path, "oncodrift stream report", stream_sections(summary, events))
-
-
 def stream_sections(summary: Summary, events: Sequence[Event]) -> list[Section]:
-    overview = [headline(summary, events), _figures(summary), *progress_blocks(summary, events)]
+    health = summary.health
+    overview = verdict_blocks(health.verdict, health)
+    overview += [_figures(summary), *progress_blocks(summary, events)]
     return [
         Section("Overview", overview, "overview"),
-        alarm_section(events, summary.classes),
-        accuracy_section(summary, events),
         source_section(summary),
+        incident_section(health),
+        alarm_section(events, summary.classes, health.incidents),
+        accuracy_section(summary, events),
         gene_section(summary),
         member_section(summary),
         survival_section(summary.survival),
@@ -36,9 +36,18 @@ def stream_sections(summary: Summary, events: Sequence[Event]) -> list[Section]:
 def called_figure(summary: Summary) -> Figure:
     calls, right = sum(summary.statuses.values()), summary.metrics.called_accuracy
     share = summary.statuses.get("called", 0) / calls if calls else None
-    return Figure(
-        "Given a call", percent(share), "" if right is None else f"{percent(right)} of calls right"
-    )
+    note = "since the start" + ("" if right is None else f"; {percent(right)} of them right")
+    return Figure("Given a call", percent(share), note)
+
+
+def overall_figures(summary: Summary) -> list[Figure]:
+    """The accuracy of all calls. It is an estimate while any of them lacks its label."""
+    if (overall := summary.overall) is None or summary.health.verdict.state == "warming_up":
+        return []
+    if overall.low == overall.high:
+        return [Figure("Accuracy", percent(overall.value), "measured on all samples")]
+    interval = f"{percent(overall.low)} to {percent(overall.high)}"
+    return [Figure("Estimated accuracy", percent(overall.value), f"all samples: {interval}")]
 
 
 def outstanding_figure(samples: int, labels: int) -> Figure:
@@ -55,7 +64,8 @@ def _figures(summary: Summary) -> Figures:
                 "Samples", f"{calls:,}", f"after {reference:,} for training" if reference else ""
             ),
             outstanding_figure(calls, scores.labels),
-            Figure("Balanced accuracy", balanced, "since the start"),
+            Figure("Balanced accuracy", balanced, "of the labelled samples"),
+            *overall_figures(summary),
             called_figure(summary),
             Figure(
                 "Model version", str(summary.model_version), f"{summary.settings.preset} preset"

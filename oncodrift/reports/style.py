@@ -1,15 +1,17 @@
 """What every chart shares: colours, named axes, and labels that stay text."""
 
 import html
+from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 # Okabe and Ito's colours, then Paul Tol's: both are made to survive colour blindness.
 PALETTE = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933",
-    "#882255", "#44AA99", "#000000", "#DDCC77", "#AA4499", "#117733", "#CC6677", "#88CCEE",
-    "#777777", "#EE8866", "#663333", "#BBCC33",
-)  # fmt: skip
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933"),
+    *("#882255", "#44AA99", "#000000", "#DDCC77", "#AA4499", "#117733", "#CC6677", "#88CCEE"),
+    *("#777777", "#EE8866", "#663333", "#BBCC33"),
+)
 # Whatever is not a subtype is drawn without a subtype's colour.
 INK, GREY, PALE, ALARM = "#1c2430", "#7b8696", "#b8bec7", "#b23c0a"
 SHADES = [[0, "#f5f7f9"], [0.5, "#7f97b3"], [1, "#14263d"]]
@@ -31,9 +33,36 @@ def chart_text(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "&#37;{")
 
 
-def short_text(text: str) -> str:
-    """For ticks and legends, where one long name would squeeze the plot away."""
-    return chart_text(text if len(text) <= 30 else f"{text[:20]}\N{HORIZONTAL ELLIPSIS}{text[-9:]}")
+def short_names(names: Sequence[str], width: int = 30) -> list[str]:
+    """Chart text for ticks and keys, where one long name would squeeze the plot away.
+
+    Names stay distinct. Those with one beginning keep the part where they begin to differ.
+
+    >>> short_names(["LumA", "B-ALL with a kinase fusion, ABL class, adult",
+    ...              "B-ALL with a kinase fusion, JAK class, adult"])
+    ['LumA', 'B-ALL with…ABL class, adult', 'B-ALL with…JAK class, adult']
+    """
+    distinct, head = list(dict.fromkeys(names)), width // 3
+    short = {}
+    for name in distinct:
+        alike = [other for other in distinct if other[:head] == name[:head]]
+        shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*alike, strict=False))
+        parting = len([*shared]) if len(alike) > 1 else 0
+        if len(name) > width and parting > head + 1:
+            rest = _elided(name[min(parting, len(name) - head) :], width - head - 1)
+            short[name] = f"{name[:head]}…{rest}"
+        else:
+            short[name] = _elided(name, width)
+    counts = Counter(short.values())
+    for number, name in enumerate(distinct, 1):
+        if counts[short[name]] > 1:
+            short[name] += f" ({number})"
+    return [chart_text(short[name]) for name in names]
+
+
+def _elided(name: str, width: int) -> str:
+    tail = width // 3
+    return name if len(name) <= width else f"{name[: width - tail - 1]}…{name[-tail:]}"
 
 
 def axes(x: str, y: str, **layout: Any) -> dict[str, Any]:
@@ -50,7 +79,19 @@ def named_cells(names: Sequence[str]) -> dict[str, Any]:
 
 
 def percent(share: float | None, digits: int = 0) -> str:
-    return "\N{EN DASH}" if share is None else f"{share:.{digits}%}"
+    """A share that rounding never turns into all or none.
+
+    >>> percent(0.996), percent(1), percent(0.0001, 1)
+    ('>99%', '100%', '<0.1%')
+    """
+    if share is None:
+        return "\N{EN DASH}"
+    least = 10 ** (-2 - digits)
+    if 0 < share <= least / 2:
+        return f"<{least:.{digits}%}"
+    if 1 - least / 2 <= share < 1:
+        return f">{1 - least:.{digits}%}"
+    return f"{share:.{digits}%}"
 
 
 def count_of(count: int, noun: str) -> str:

@@ -11,13 +11,19 @@ from hypothesis import strategies as st
 from oncodrift.engine.records import Call, Event
 from oncodrift.reports.accuracy import accuracy_section
 from oncodrift.reports.alarms import SHOWN_ALARMS, alarm_section, alarms_among
-from oncodrift.reports.page import Section, Text, write_report
+from oncodrift.reports.page import Section, Text
 from oncodrift.reports.panel import gene_section
 from oncodrift.reports.progress import accuracy_chart
-from oncodrift.reports.sample import SampleCall, sample_section, write_sample_report
-from oncodrift.reports.stream import write_stream_report
-from oncodrift.reports.style import class_colours
-from tests.reports.streamed import FORMULA, drifting_stream, run_stream, steps_of
+from oncodrift.reports.sample import (
+    SampleCall,
+    sample_section,
+    sample_sections,
+    subtype_cell,
+)
+from oncodrift.reports.stream import stream_sections
+from oncodrift.reports.style import class_colours, percent, short_names
+from oncodrift.store.entries import Details
+from tests.reports.streamed import FORMULA, drifting_stream, run_stream, steps_of, write_report
 
 CLASSES = ["A", "B"]
 
@@ -34,15 +40,26 @@ def blocks_in(blocks):
 
 def sample(status="called", label=None, confidence=0.97):
     call = Call(
-        top="B", confidence=confidence, status=status, coverage=1.0, model_version=3,
+        top="B",
+        confidence=confidence,
+        status=status,
+        coverage=1.0,
+        model_version=3,
         probabilities={"A": 1 - confidence, "B": confidence},
-    )  # fmt: skip
-    return SampleCall(sample_id="S1", source="lab", call=call, drivers={"ESR1": 0.4}, label=label)
+    )
+    return SampleCall(
+        sample_id="S1",
+        details=Details(source="lab"),
+        call=call,
+        drivers={"ESR1": 0.4, "KRT5": 0.2},
+        levels={"ESR1": 1.2, "KRT5": -0.8},
+        label=label,
+    )
 
 
 @pytest.mark.parametrize("stop", [5, 250, None])
 def test_every_chart_names_its_axes_and_every_row_fits_its_table(tmp_path, stop):
-    write_stream_report(path := tmp_path / "report.html", *drifting_stream()[stop])
+    write_report(path := tmp_path / "report.html", stream_sections(*drifting_stream()[stop]))
     blocks = list(blocks_in(sections_in(path)))
     charts = [block for block in blocks if block.get("type") == "chart"]
     assert charts
@@ -59,7 +76,9 @@ def test_every_chart_names_its_axes_and_every_row_fits_its_table(tmp_path, stop)
 def test_a_stream_with_little_to_show_has_a_report(tmp_path, samples, labelled, settings):
     steps, genes = steps_of(60)
     steps = [(profile, label if labelled else None) for profile, label in steps[:samples]]
-    write_stream_report(path := tmp_path / "r.html", *run_stream(steps, genes, **settings)[None])
+    write_report(
+        path := tmp_path / "r.html", stream_sections(*run_stream(steps, genes, **settings)[None])
+    )
     assert sections_in(path)[0]["blocks"][1]["figures"][0]["value"] == str(samples)
 
 
@@ -73,7 +92,7 @@ def test_the_accuracy_chart_ends_at_the_summarys_figures_and_marks_each_alarm():
 
 def test_the_confusion_matrix_has_labels_in_rows():
     summary, events = drifting_stream()[None]
-    shown = accuracy_section(summary, events).blocks[2].blocks[0].data[0]
+    shown = accuracy_section(summary, events).blocks[-2].blocks[0].data[0]
     recalls = [scores.recall for scores in summary.metrics.classes.values()]
     np.testing.assert_allclose(np.diagonal(shown["z"]), recalls, atol=1e-3)
 
@@ -115,7 +134,7 @@ def test_the_panels_download_has_every_gene_and_no_formula():
 )
 def test_any_text_comes_through_the_page_unchanged(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "text.html"
-    write_report(path, text, [Section(text, [Text(text)])])
+    write_report(path, [Section(text, [Text(text)])], text)
     assert sections_in(path)[0]["blocks"][0]["text"] == text
     assert "<!--" not in path.read_text("utf-8")
 
@@ -139,8 +158,60 @@ def test_a_probability_is_never_rounded_to_certainty():
 
 
 def test_the_sample_report_is_small_and_links_to_a_page_for_each_sample(tmp_path):
-    write_sample_report(path := tmp_path / "calls.html", [sample(), sample("ambiguous")], CLASSES)
+    write_report(
+        path := tmp_path / "calls.html",
+        sample_sections([sample(), sample("ambiguous")], CLASSES),
+        paged=True,
+    )
     listing, *pages = sections_in(path)
     assert [row[0]["place"] for row in listing["blocks"][0]["rows"]] == [p["place"] for p in pages]
     assert len(pages) == 2
     assert path.stat().st_size < 50_000
+
+
+def test_the_list_of_a_report_has_the_labels():
+    table = sample_sections([sample(label="A"), sample()], CLASSES)[0].blocks[0]
+    assert [row[table.columns.index("Label")] for row in table.rows] == [
+        subtype_cell("A", CLASSES),
+        None,
+    ]
+
+
+def test_each_gene_behind_a_call_is_high_or_low():
+    bars = sample_section(sample(), CLASSES).blocks[2].blocks[1].bars
+    assert [(bar.name, bar.remark) for bar in bars] == [
+        ("ESR1", "▲ high +1.2"),
+        ("KRT5", "▼ low -0.8"),
+    ]
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["run-" * 4, "a", "b"]), max_size=8).map("".join), unique=True
+    )
+)
+def test_shortened_names_stay_apart_and_short(names):
+    short = short_names(names)
+    assert len(set(short)) == len(names)
+    assert max(map(len, short), default=0) <= 36
+
+
+@given(st.integers(1, 10_000))
+def test_a_share_is_never_rounded_to_all_or_none(count):
+    assert percent(count / (count + 1)) != "100%"
+    assert percent(1 / (count + 1)) != "0%"
+
+
+def test_the_estimate_for_all_samples_stands_beside_the_measured_figure():
+    steps, genes = steps_of(150)
+    summary, events = run_stream([*steps[:90], *((p, None) for p, _ in steps[90:])], genes)[None]
+    estimated, measured = accuracy_section(summary, events).blocks[0].figures
+    assert ("all 150" in estimated.name, estimated.value) == (
+        True,
+        percent(summary.overall.value, 1),
+    )
+    assert percent(summary.overall.low, 1) in estimated.note
+    assert ("the 90" in measured.name, measured.value) == (
+        True,
+        percent(summary.metrics.accuracy, 1),
+    )

@@ -2,6 +2,7 @@
 "use strict";
 
 const MOST_CONTENTS = 16;
+const LONG_CELL = 32;
 
 function element(tag, parent, text, className) {
   const node = parent.appendChild(document.createElement(tag));
@@ -18,14 +19,17 @@ function formatCell(value) {
 }
 
 function drawCell(node, value) {
-  if (value?.type === "link") element("a", node, value.text).href = `#${value.place}`;
-  else if (value?.type === "swatch") {
+  if (value?.type === "link") {
+    const link = element("a", node, value.text);
+    link.href = `#${value.place}`;
+    if (value.tone) link.dataset.tone = value.tone;
+  } else if (value?.type === "swatch") {
     element("span", node, value.text, "swatch").style.setProperty("--colour", value.colour);
   } else node.textContent = formatCell(value);
 }
 
 function isQuantity(value) {
-  return value === null || typeof value === "number" || /^(-?[\d,.]+%?( of \d+)?|[<>][\d.]+%|–|)$/.test(value);
+  return value === null || typeof value === "number" || /^([-<>]?[\d,.]+%?( of [\d,]+)?|–|)$/.test(value);
 }
 
 function scroller(parent, label) {
@@ -45,6 +49,7 @@ function discard(node) {
 // Each is given its element again when its block changes, and keeps what holds focus or scroll.
 const BLOCKS = {
   text: ["p", (node, block) => (node.textContent = block.text)],
+  notice: ["p", (node, block) => (node.textContent = block.text)],
   link: ["p", (node, block) => (node.replaceChildren(), drawCell(node, block))],
   columns: ["div", (node, block) => drawBlocks(node, block.blocks)],
   headline: ["div", drawHeadline],
@@ -100,7 +105,7 @@ function drawTable(node, { caption, columns, rows, note }) {
   for (const row of rows) {
     const line = element("tr", body);
     row.forEach((value, at) => {
-      drawCell(element("td", line, undefined, value?.length > 40 ? "long" : kinds[at]), value);
+      drawCell(element("td", line, undefined, (value?.text ?? value)?.length > LONG_CELL ? "long" : kinds[at]), value);
     });
   }
 }
@@ -108,25 +113,28 @@ function drawTable(node, { caption, columns, rows, note }) {
 function drawBars(node, { title, columns, bars, note }) {
   const [head, body] = emptyTable(frameOf(node, title, note), columns);
   head.lastChild.colSpan = 2;
-  for (const { name, length, value, colour } of bars) {
+  for (const { name, length, value, colour, remark } of bars) {
     const line = element("tr", body);
     element("td", line, name);
+    if (columns.length > 2) element("td", line, remark);
     const bar = element("span", element("td", line, undefined, "track"));
     Object.assign(bar.style, { width: `${100 * length}%`, background: colour });
     element("td", line, value, "number");
   }
 }
 
-function drawDownload(node, { text, file_name, content }) {
-  node.textContent = text;
-  node.onclick = () => {
-    const href = URL.createObjectURL(new Blob([content], { type: "text/csv" }));
-    Object.assign(document.createElement("a"), { href, download: file_name }).click();
-    URL.revokeObjectURL(href);
-  };
+function saveFile(blob, name) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }
 
-function drawFold(node, { place, title, text, blocks }) {
+function drawDownload(node, { text, file_name, content }) {
+  node.textContent = text;
+  node.onclick = () => saveFile(new Blob([content], { type: "application/octet-stream" }), file_name);
+}
+
+function drawFold(node, { place, title, text, blocks, tone }) {
   if (!node.firstChild) {
     const summary = element("summary", node);
     element("strong", summary);
@@ -135,6 +143,7 @@ function drawFold(node, { place, title, text, blocks }) {
   }
   const [summary, inside] = node.children;
   node.id = place;
+  node.dataset.tone = tone ?? "neutral";
   summary.firstChild.textContent = title;
   summary.lastChild.textContent = text;
   node.ontoggle = () => node.open && drawBlocks(inside, blocks);
@@ -179,6 +188,7 @@ function drawSections(parent, sections) {
       element("div", node);
     }
     if (section.place) node.id = section.place;
+    node.classList.toggle("unprinted", section.printed === false);
     drawBlocks(node.lastChild, section.blocks);
   });
 }
@@ -194,7 +204,7 @@ function reveal(place) {
 function drawReport(sections) {
   sections.forEach((section, at) => (section.place ||= `section-${at + 1}`));
   drawSections(document.getElementById("report"), sections);
-  if (sections.length > 2 && sections.length <= MOST_CONTENTS) {
+  if (sections.length > 2 && sections.length <= MOST_CONTENTS && !document.querySelector(".paged")) {
     const contents = document.getElementById("contents");
     for (const { title, place } of sections) element("a", contents, title).href = `#${place}`;
   }

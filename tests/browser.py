@@ -23,7 +23,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A test must take what it expects out of ``page.errors``, and name its ``page.home``."""
-    context = browser.new_context()
+    context = browser.new_context(ignore_https_errors=True)
     page = context.new_page()
     page.set_default_timeout(60_000)
     page.errors, requests = [], []

@@ -37,7 +37,8 @@ VIEWS = {
     "survival": CHART,
     "map": CHART,
     "samples": "td a",
-    "samples?text=SYN000001": "td a",
+    "samples?show=all": "td a",
+    "samples?show=all&text=SYN000001": "td a",
     "sample?id=SYN000400": ".bars",
 }
 """Each view, and what shows that it has loaded. The search has to go back to the first sample."""

@@ -25,10 +25,11 @@ def test_the_drift_demo_streams_into_the_dashboard_recovers_and_cleans_up(tmp_pa
             assert url.startswith("http://127.0.0.1:")
             assert "Ctrl-C" in done
             view = httpx.get(f"{url}/dashboard/views/alarms", timeout=60, trust_env=False).json()
+            verdict = httpx.get(f"{url}/v1/status", timeout=60, trust_env=False).json()["health"]
             assert [*tmp_path.iterdir()]
         finally:
             demo.terminate()
-    alarms = [int(fold["title"].split()[-1]) for fold in view["sections"][0]["blocks"]]
+    alarms = [int(fold["title"].split()[-1]) for fold in view["sections"][1]["blocks"]]
     assert 400 < min(alarms) < 460
-    assert view["health"]["tone"] == "good"
+    assert (verdict["state"], len(view["sections"][0]["blocks"])) == ("healthy", 1)
     assert (demo.returncode, [*tmp_path.iterdir()]) == (0, [])

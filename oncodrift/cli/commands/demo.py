@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from oncodrift.cli.engine_options import EngineOptions
 from oncodrift.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -44,9 +43,10 @@ def demo(
     else:
         say(f"{size} adults with acute lymphoblastic leukaemia (Chiaretti et al., 2004).")
     if out:
-        from oncodrift.cli.learning import replay_into
+        from oncodrift import replay
+        from oncodrift.cli.commands.learning import finish_replay
 
-        return replay_into(out, [cohort], EngineOptions())
+        return finish_replay(replay(cohort), out)
     # A stop by either signal unwinds, so that the temporary state is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="oncodrift-") as state:

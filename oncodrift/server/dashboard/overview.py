@@ -1,18 +1,20 @@
-"""The first view: the verdict, the state of the service, and accuracy over time."""
+"""The first view: the verdict, the state of the service and its sources, and accuracy over time."""
 
-from collections.abc import Sequence
-
-from msgspec.structs import replace
+from collections.abc import Iterator, Sequence
 
 from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
 from oncodrift.evaluation.progressive import ROLLING
-from oncodrift.reports.health import headline, latest_onset
-from oncodrift.reports.page import Block, Figure, Figures, Headline, Section, Text
+from oncodrift.reports.headline import verdict_blocks
+from oncodrift.reports.page import Figure, Figures, Section, Text
 from oncodrift.reports.progress import progress_blocks
-from oncodrift.reports.stream import called_figure, outstanding_figure
+from oncodrift.reports.source_health import recent_table
+from oncodrift.reports.stream import called_figure, outstanding_figure, overall_figures
+from oncodrift.reports.style import count_of
+from oncodrift.server.dashboard.source_view import samples_link
 from oncodrift.server.dashboard.timeline import clock_time, landmarks, last_arrival
-from oncodrift.server.service import Status
+from oncodrift.server.service import ServiceStatus
+from oncodrift.store.browsing import queue_sizes
 from oncodrift.store.queries import Queries
 
 HOW_TO_START = (
@@ -21,49 +23,56 @@ HOW_TO_START = (
 )
 
 
-def service_headline(
-    summary: Summary | None, alarms: Sequence[Event], status: Status, journal: Queries
-) -> Headline:
-    if status.problem:
-        return Headline("bad", "The service has a fault", [status.problem])
-    if summary is None and status.samples:
-        return Headline("neutral", "Catching up", ["The figures are being worked out."])
-    found = headline(summary, alarms)
-    reasons = list(found.reasons)
-    if summary and alarms and f"sample {(onset := latest_onset(summary, alarms)):,}" in found.title:
-        words = sum(isinstance(reason, str) for reason in reasons)
-        reasons[words:words] = landmarks(journal, [onset]).values()
-    if summary and status.samples - summary.samples > ROLLING:
-        reasons.append(f"The figures are catching up: they stand at sample {summary.samples:,}.")
-    if status.frozen:
-        reasons.append("The model is frozen, so it does not adapt to a change.")
-    elif status.pinned:
-        reasons.append(f"Calls come from version {status.model_version}, after a rollback.")
-    return replace(found, reasons=reasons)
-
-
 def overview_section(
-    health: Headline,
-    summary: Summary | None,
-    alarms: Sequence[Event],
-    status: Status,
-    journal: Queries,
+    summary: Summary | None, alarms: Sequence[Event], status: ServiceStatus, journal: Queries
 ) -> Section:
+    """The verdict is that of the status. The figures under it may be a moment older."""
+    health = summary.health if summary else None
+    told = (
+        [i.began for i in health.incidents if i.number == status.health.incident] if health else []
+    )
+    blocks = verdict_blocks(
+        status.health, health, landmarks(journal, told), *_remarks(summary, status)
+    )
+    blocks.append(_figures(summary, status, journal))
+    if health and len(health.sources) > 1:
+        blocks.append(recent_table(health, samples_link))
+    if summary and summary.statuses:
+        blocks += progress_blocks(summary, alarms)
+    elif status.health.state == "waiting":
+        blocks.append(Text(HOW_TO_START))
+    return Section("Overview", blocks)
+
+
+def _remarks(summary: Summary | None, status: ServiceStatus) -> Iterator[str]:
+    if status.samples - (worked_out := summary.samples if summary else 0) > ROLLING:
+        yield f"The figures below are catching up: they stand at sample {worked_out:,}."
+    if status.rebuilding:
+        yield "A sample was erased, and the model is being rebuilt without it."
+    if status.lost:
+        yield f"Kafka deleted {count_of(status.lost, 'message')} unread: see Rejected."
+    if status.frozen and "frozen" not in status.health.remedy:
+        yield "The model is frozen, so it does not adapt to a change."
+    elif status.pinned:
+        yield f"Calls come from version {status.model_version}, after a rollback."
+
+
+def _figures(summary: Summary | None, status: ServiceStatus, journal: Queries) -> Figures:
     last, trained = last_arrival(journal), journal.totals().reference
     mode = "frozen" if status.frozen else "rolled back" if status.pinned else "learning"
-    figures = [
-        Figure("Samples", f"{status.samples:,}", f"{trained:,} for training" if trained else ""),
-        outstanding_figure(status.samples, status.labels),
-        *([called_figure(summary)] if summary else []),
-        Figure("Rate", _rate(status.rate), f"last: {clock_time(last)}" if last else ""),
-        Figure("Lag", f"{status.lag:,}", "messages waiting"),
-        Figure("Model version", str(status.model_version), mode),
-    ]
-    blocks: list[Block] = [health, Figures(figures)]
-    blocks += (
-        progress_blocks(summary, alarms) if summary and summary.statuses else [Text(HOW_TO_START)]
+    return Figures(
+        [
+            Figure(
+                "Samples", f"{status.samples:,}", f"{trained:,} for training" if trained else ""
+            ),
+            outstanding_figure(status.samples, status.labels),
+            *([*overall_figures(summary), called_figure(summary)] if summary else []),
+            Figure("To review", f"{queue_sizes(journal)['review']:,}"),
+            Figure("Rate", _rate(status.rate), f"last: {clock_time(last)}" if last else ""),
+            Figure("Lag", f"{status.lag:,}", "messages waiting"),
+            Figure("Model version", str(status.model_version), mode),
+        ]
     )
-    return Section("Overview", blocks)
 
 
 def _rate(per_second: float) -> str:

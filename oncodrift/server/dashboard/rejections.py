@@ -1,7 +1,7 @@
 """The latest messages that were refused, with their causes."""
 
 from oncodrift.reports.page import Cell, Section, Table, Text
-from oncodrift.reports.style import count_of
+from oncodrift.reports.style import count_of, sentence
 from oncodrift.server.dashboard.timeline import clock_time
 from oncodrift.store.queries import Queries
 
@@ -11,10 +11,12 @@ SHOWN_REJECTIONS = 100
 def rejection_section(journal: Queries) -> Section:
     rows: list[list[Cell]] = [
         [
-            found.cause,
+            sentence(found.cause),
             found.sample_id,
             clock_time(found.received),
-            found.via if found.offset is None else f"{found.via} {found.partition}:{found.offset}",
+            found.via
+            if found.offset is None
+            else f"{found.via}, partition {found.partition}, offset {found.offset}",
         ]
         for found in journal.rejections(SHOWN_REJECTIONS)
     ]

@@ -1,21 +1,29 @@
 """The dashboard's routes. The page and its scripts hold no data, so only they are unguarded."""
 
 import asyncio
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
+import msgspec
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.staticfiles import StaticFiles
 
+from oncodrift.errors import InputError
 from oncodrift.reports.page import PLOTLY, STATIC, to_json
 from oncodrift.server.bodies import read_body
+from oncodrift.server.dashboard.addresses import ViewName, ViewQuery
+from oncodrift.server.dashboard.labelling import LabelEdit, save_label
 from oncodrift.server.dashboard.live_map import LiveMap
-from oncodrift.server.dashboard.upload import MOST_BYTES, classify_file
-from oncodrift.server.dashboard.views import Asked, ViewName, view
+from oncodrift.server.dashboard.sample_list import list_csv
+from oncodrift.server.dashboard.upload import MOST_BYTES, Upload, classify_upload
+from oncodrift.server.dashboard.views import view
 from oncodrift.server.guard import Guard
 from oncodrift.server.service import Service
+
+T = TypeVar("T")
 
 _OWN = files(__package__) / "static"
 ASSETS = {file.name: Path(str(file)) for file in (PLOTLY, *STATIC.iterdir(), *_OWN.iterdir())}
@@ -44,32 +52,46 @@ def add_dashboard(app: FastAPI, service: Service, guard: Guard) -> None:
         response.headers.update(HEADERS)
         return response
 
-    @public.get("/dashboard/access")
-    async def access(request: Request) -> Response:
-        """Asking first spares the page a refused request, which a browser logs as an error."""
+    @public.get("/dashboard/pulse")
+    async def pulse(request: Request) -> Response:
+        """The verdict, at once. Without the token it is null, as a browser logs each refusal."""
         try:
             await guard(request)
         except HTTPException:
-            return _json(False)
-        return _json(True)
+            return _json(None)
+        return _json(service.status().health)
 
     @private.get("/views/{name}")
-    def show(name: ViewName, asked: Annotated[Asked, Depends()]) -> Response:
-        return _json(view(name, asked, service, live_map))
+    def show(name: ViewName, query: Annotated[ViewQuery, Depends()]) -> Response:
+        return _json(view(name, query, service, live_map))
+
+    @private.get("/samples.csv")
+    def export(query: Annotated[ViewQuery, Depends()]) -> Response:
+        with service.journal() as journal:
+            return Response(list_csv(journal, query), media_type="text/csv")
+
+    @private.post("/label")
+    async def label(request: Request) -> Response:
+        edit = _decoded(await read_body(request, 2**20), LabelEdit)
+        service.loop.check_room()
+        return _json(await asyncio.wrap_future(service.loop.submit(partial(save_label, edit=edit))))
 
     @private.post("/classify")
-    async def classify(
-        request: Request,
-        name: Annotated[str, Query(max_length=255)],
-        source: Annotated[str, Query(max_length=200)] = "",
-        place: bool = False,
-    ) -> Response:
+    async def classify(request: Request, form: Annotated[str, Query(max_length=8000)]) -> Response:
+        upload = _decoded(form, Upload)
         async with one_upload:
-            content, on = await read_body(request, MOST_BYTES), live_map if place else None
-            return _json(await run_in_threadpool(classify_file, name, content, source, service, on))
+            body, model = await read_body(request, MOST_BYTES), service.model
+            return _json(await run_in_threadpool(classify_upload, upload, body, model, live_map))
 
     for router in (public, private):
         app.include_router(router, include_in_schema=False)
+
+
+def _decoded(text: str | bytes, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except msgspec.DecodeError as error:
+        raise InputError(f"the form cannot be read ({error}): reload the page") from None
 
 
 def _json(value: object) -> Response:

@@ -1,80 +1,105 @@
 """A stored sample's page: its call, its history and what the label form needs."""
 
+import functools
 from collections.abc import Sequence
-from urllib.parse import urlencode
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from oncodrift.engine.model import Model
+from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.profile import Profile
-from oncodrift.reports.page import Block, Link, Section, Table, Text
+from oncodrift.reports.page import Block, Link, Notice, Section, Table, Text
 from oncodrift.reports.sample import SampleCall, driver_chart, sample_section
+from oncodrift.server.dashboard.addresses import ViewQuery, place
+from oncodrift.server.dashboard.sample_list import sample_place
 from oncodrift.server.dashboard.timeline import clock_time
-from oncodrift.store.entries import Arrived, Called, FollowedUp, Held, Labelled
+from oncodrift.store.browsing import browse
+from oncodrift.store.entries import Called, FollowedUp, Labelled, Logged, Queue, StoredProfile
 from oncodrift.store.queries import Queries
-from oncodrift.stream.messages import profile_of
 
 SHOWN_ENTRIES = 25
 
 
-class Labelling(Struct):
-    """What the form needs to give a label that supersedes the standing one."""
+WHY_REVIEW: dict[Queue | None, str] = {
+    Queue.DOUBTFUL: "The model doubts this label, so it counts for little. Confirm or correct it.",
+    Queue.CALLED_WRONG: "The label and the call differ. Check that the label is this sample's.",
+    Queue.AUDIT: "This call was drawn at random for audit. Its label keeps the calls checked.",
+}
+
+
+class SampleFacts(Struct):
+    """What the label form needs. ``following`` is the address of the next sample in the list."""
 
     sample_id: str
+    entry: int
     label: str | None
-    # As text, because JavaScript's numbers cannot hold every revision.
-    next_revision: str
+    doubtful: bool
+    advice: str
+    following: str | None
 
 
-def stored_profile(journal: Queries, arrived: Arrived) -> Profile:
-    return profile_of(arrived.details, journal.values(arrived.seq))
+def stored_profile(journal: Queries, stored: StoredProfile, model: Model) -> Profile:
+    """A stored sample's profile, in the order of a model's genes."""
+    return stored.details.profile(journal.values(stored.seq, _gene_index(model.genes)))
+
+
+_gene_index = functools.lru_cache(2)(GeneIndex)
 
 
 def sample_page(
-    journal: Queries, sample_id: str, model: Model, classes: Sequence[str]
-) -> tuple[list[Section], Labelling | None]:
-    held, title = journal.sample(sample_id), f"Sample {sample_id}"
-    if held is None or (arrived := held.profile) is None:
+    journal: Queries, query: ViewQuery, model: Model, classes: Sequence[str]
+) -> tuple[list[Section], SampleFacts | None]:
+    stored, title = journal.sample(query.id), f"Sample {query.id}"
+    if stored is None or (arrival := stored.profile) is None:
         return [Section(title, [Text("No profile is held under this id.")])], None
-    blocks: list[Block] = [Text("This sample was part of the training cohort, so it has no call.")]
-    if not arrived.reference:
-        blocks = _call_blocks(held, arrived, stored_profile(journal, arrived), model, classes)
-    blocks += [
-        _history(journal, sample_id),
-        Link("Show on the map", f"map?{urlencode({'id': sample_id})}"),
-    ]
-    revision = held.labelled.revision if held.labelled else 0
-    return [Section(title, blocks)], Labelling(sample_id, held.label, str(revision + 1))
+    history = journal.history(query.id)
+    if arrival.reference:
+        text = "This sample was part of the training cohort, so it has no call."
+        sheet = Section(title, [Text(text), Notice()])
+    else:
+        sample = SampleCall(
+            sample_id=stored.sample_id,
+            details=arrival.details,
+            call=arrival.record.call,
+            label=stored.label,
+            doubtful=stored.doubtful,
+            received=next(clock_time(e.received) for e in history if e.seq == arrival.seq),
+        )
+        sheet = _sheet(sample, stored_profile(journal, arrival, model), model, classes)
+    following = browse(journal, query.show, query.text, query.cursor, 2)
+    facts = SampleFacts(
+        stored.sample_id,
+        arrival.seq,
+        stored.label,
+        stored.doubtful,
+        WHY_REVIEW.get(stored.queue, ""),
+        next((sample_place(f, query) for f in following if f.stored.sample_id != query.id), None),
+    )
+    blocks: list[Block] = [_history(history), Link("Show on the map", place("map", id=query.id))]
+    return [sheet, Section("History", blocks, printed=False)], facts
 
 
-def _call_blocks(
-    held: Held, arrived: Arrived, profile: Profile, model: Model, classes: Sequence[str]
-) -> list[Block]:
+def _sheet(sample: SampleCall, profile: Profile, model: Model, classes: Sequence[str]) -> Section:
     """The call is the one issued. Its model is gone, so the genes come from the present one."""
-    call, now, drivers = arrived.record.call, model.classify(profile), model.drivers(profile)
-    sample = SampleCall(
-        sample_id=held.sample_id, source=arrived.details.source, call=call, label=held.label,
-        run=arrived.details.run,
-    )  # fmt: skip
-    note = ""
-    if now.model_version != call.model_version:
-        learned = ", which may have learned this sample" if held.label else ""
+    now, drivers, note = model.classify(profile), model.drivers(profile), ""
+    if now.model_version != sample.call.model_version:
+        learned = ", which may have learned this sample" if sample.label else ""
         note = f"They come from the present model, version {now.model_version}{learned}."
-    if now.top == call.top:
-        return [
-            *sample_section(replace(sample, drivers=drivers, drivers_note=note), classes).blocks
-        ]
-    blocks = [*sample_section(sample, classes).blocks]
+    levels = model.gene_levels(profile, [*drivers])
+    explained = replace(sample, drivers=drivers, levels=levels, drivers_note=note)
+    if now.top == sample.call.top:
+        return sample_section(explained, classes)
+    more: list[Block] = []
     if now.top:
-        blocks.append(Text(f"The present model finds {now.top} most probable ({now.status})."))
-        blocks += [driver_chart(drivers, now.top, classes, note)] if drivers else []
-    return blocks
+        more.append(Text(f"The present model finds {now.top} most probable ({now.status})."))
+        more += [driver_chart(explained, now.top, classes)] if drivers else []
+    return sample_section(sample, classes, *more)
 
 
-def _history(journal: Queries, sample_id: str) -> Table:
+def _history(history: Sequence[Logged]) -> Table:
     rows = []
-    for logged in journal.history(sample_id)[-SHOWN_ENTRIES:]:
+    for logged in history[-SHOWN_ENTRIES:]:
         match logged.entry:
             case Called():
                 told = "Profile received"
@@ -83,4 +108,4 @@ def _history(journal: Queries, sample_id: str) -> Table:
             case FollowedUp(time=months, event=event, effect=effect):
                 told = f"{'Event' if event else 'No event'} at {months:.1f} months ({effect})"
         rows.append([clock_time(logged.received), told])
-    return Table("History", ["Time", "What came"], rows)
+    return Table("The latest last", ["Time", "What came"], rows)

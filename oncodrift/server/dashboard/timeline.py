@@ -13,7 +13,7 @@ def clock_time(moment: datetime.datetime) -> str:
 
 def last_arrival(journal: Queries) -> datetime.datetime | None:
     return next(
-        (logged.received for _, logged in journal.at_positions([journal.totals().samples])), None
+        (logged.received for _, logged in journal.at_positions([journal.last_position()])), None
     )
 
 

@@ -1,5 +1,6 @@
 """A real service on loopback, and a synthetic cohort to send to it."""
 
+import re
 import time
 from contextlib import contextmanager
 from dataclasses import replace
@@ -47,3 +48,52 @@ def live(state, token=None, port=0, **options):
             return client.get(f"/dashboard/views/{name}", params=query).raise_for_status().json()
 
         yield SimpleNamespace(service=service, url=url, client=client, send=send, view=view)
+
+
+@contextmanager
+def watched(page, state, **options):
+    """The page leaves before the service stops, or it would log a failed connection."""
+    with live(state, **options) as site:
+        yield site
+        page.goto("about:blank")
+
+
+def visit(page, site, place=""):
+    page.home = site.url
+    page.goto(f"{site.url}/#{place}")
+
+
+def figure(page, name):
+    return page.locator(f".figures dt:text-is('{name}') + dd")
+
+
+def downloaded(page, button):
+    """The name and the text of the file that a button saves."""
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button).click()
+    return started.value.suggested_filename, started.value.path().read_text("utf-8")
+
+
+def forgive(page, pattern):
+    """Chromium itself logs each request that fails."""
+    page.errors[:] = [line for line in page.errors if not re.search(pattern, line)]
+
+
+@contextmanager
+def held_back(page, pattern):
+    """A slow link: the requests wait in the list, until the test lets them on or cuts them."""
+    waiting = []
+    page.route(pattern, lambda route: waiting.append(route))
+
+    def next_request():
+        while not waiting:
+            page.wait_for_timeout(20)
+        return waiting.pop(0)
+
+    yield next_request
+    page.unroute(pattern)
+
+
+def without_labels(cohort, start):
+    sheet = (replace(s, label=None) if n >= start else s for n, s in enumerate(cohort.samples))
+    return replace(cohort, samples=tuple(sheet))

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import json
 import tempfile
 from dataclasses import replace
 from typing import get_args
@@ -9,22 +10,26 @@ from urllib.parse import parse_qsl
 import numpy as np
 import pytest
 
-from oncodrift.server.dashboard import routes, upload
+from oncodrift.reports.stream import stream_sections
+from oncodrift.server.dashboard import routes, sample_list, upload
+from oncodrift.server.dashboard.addresses import ViewName
 from oncodrift.server.dashboard.timeline import landmarks
-from oncodrift.server.dashboard.views import ViewName
-from tests.server.dashboard.live import as_csv, cohort_of, live
+from oncodrift.store.browsing import FOR_REVIEW, QUEUES
+from tests.reports.streamed import other_label
+from tests.server.dashboard.live import as_csv, cohort_of, live, without_labels
 
 WHOLE = cohort_of(100)
-COHORT = replace(
-    WHOLE,
-    samples=tuple(replace(s, label=None) if n >= 70 else s for n, s in enumerate(WHOLE.samples)),
+SWAPPED = (
+    replace(s, label=other_label(s.label)) if n in (55, 59, 63, 67) else s
+    for n, s in enumerate(WHOLE.samples)
 )
+COHORT = without_labels(replace(WHOLE, samples=tuple(SWAPPED)), 70)
 IDS = [sample.sample_id for sample in COHORT.samples]
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """Eighty samples are held, the last ten of them with no label."""
+    """Eighty samples are held. Four have a wrong label, and the last ten have none."""
     with live(tmp_path_factory.mktemp("state")) as site:
         site.send(COHORT, stop=80)
         yield site
@@ -35,17 +40,29 @@ def blocks(view):
 
 
 def listed(site, **query):
-    return [row[0]["text"] for row in blocks(site.view("samples", **query))[0].get("rows", ())]
+    table = blocks(site.view("samples", **{"show": "all", **query}))[0]
+    return [row[0]["text"] for row in table.get("rows", ())]
 
 
-def classify(site, content, name="batch.csv", **query):
-    return site.client.post("/dashboard/classify", params={"name": name, **query}, content=content)
+def rows_of(table):
+    return [dict(zip(table["columns"], row, strict=True)) for row in table["rows"]]
+
+
+def exported(site, show):
+    text = site.client.get("/dashboard/samples.csv", params={"show": show}).text
+    return [*csv.DictReader(io.StringIO(text))]
+
+
+def classify(site, content, name="batch.csv", **form):
+    form["files"] = {"file": {"name": name, "size": len(content)}}
+    query = {"form": json.dumps(form)}
+    return site.client.post("/dashboard/classify", params=query, content=content)
 
 
 def test_every_view_answers_before_any_sample(tmp_path):
     with live(tmp_path) as site:
-        titles = {site.view(name)["health"]["title"] for name in get_args(ViewName)}
-        assert titles == {"Waiting for the first sample"}
+        views = {name: site.view(name) for name in get_args(ViewName)}
+        assert blocks(views["overview"])[0]["title"] == "Waiting for the first sample"
         assert "nothing has been learned" in classify(site, b"gene,S1\nA,1\n").json()["error"]
 
 
@@ -55,14 +72,34 @@ def test_the_overview_counts_samples_and_outstanding_labels(site):
     assert figures["Model version"] == str(site.service.model.version)
 
 
-def test_paging_reaches_every_sample_once(site):
-    seen, query = [], {}
+@pytest.mark.parametrize("show", ["all", "review", "agreed"])
+def test_paging_reaches_every_sample_of_a_list_once(site, show, monkeypatch):
+    monkeypatch.setattr(sample_list, "PAGE", 3)
+    seen, query = [], {"show": show}
     while query is not None:
         table, *links = blocks(site.view("samples", **query))
         seen += [row[0]["text"] for row in table["rows"]]
-        older = [link["place"] for link in links if link["text"] == "Older samples"]
-        query = dict(parse_qsl(older[0].partition("?")[2])) if older else None
-    assert seen == IDS[:80][::-1]
+        later = [link["place"] for link in links if link["text"] == "Next page"]
+        query = dict(parse_qsl(later[0].partition("?")[2])) if later else None
+    assert seen == [row["sample_id"] for row in exported(site, show)] != []
+    assert show != "all" or seen == IDS[:80][::-1]
+
+
+def test_each_sample_is_in_one_queue_and_the_counts_are_of_the_lists(site):
+    sizes = {name: size for name, _, size in site.view("samples")["listing"]["lists"]}
+    lists = {name: exported(site, name) for name in sizes}
+    assert sizes == {name: len(rows) for name, rows in lists.items()}
+    assert sorted(row["sample_id"] for name in QUEUES for row in lists[name]) == IDS[:80]
+    assert "untrained" in {row["status"] for row in lists["resolved"]}
+    assert lists["review"] == [row for name in reversed(FOR_REVIEW) for row in lists[name]]
+
+
+def test_unlabelled_samples_go_by_what_a_label_would_teach(site):
+    with site.service.journal() as journal:
+        rows = exported(site, "unlabelled")
+        values = [journal.sample(row["sample_id"]).profile.record.value for row in rows]
+    assert values == sorted(values, reverse=True)
+    assert values[0] > values[-1]
 
 
 @pytest.mark.parametrize(
@@ -70,8 +107,8 @@ def test_paging_reaches_every_sample_once(site):
     [
         ({"text": "n00004"}, IDS[39:49]),
         ({"text": "RUN-2"}, IDS[20:40]),
-        ({"only": "unlabelled"}, IDS[70:80]),
-        ({"text": "run-1", "only": "unlabelled"}, []),
+        ({"text": "run-1", "show": "unlabelled"}, []),
+        ({"text": IDS[0], "show": "resolved"}, IDS[:1]),
         ({"text": "%"}, []),
         ({"text": "' OR 1 --"}, []),
     ],
@@ -80,19 +117,12 @@ def test_search_goes_by_part_of_an_id_or_by_a_whole_name(site, query, expected):
     assert listed(site, **query) == expected[::-1]
 
 
-def test_disputed_samples_are_those_whose_label_differs(site):
-    calls = [site.client.get(f"/v1/samples/{name}").json() for name in IDS[:70]]
-    wrong = [call["sample_id"] for call in calls if call["top"] not in (None, call["label"])]
-    assert listed(site, only="disputed") == wrong[::-1] != []
-
-
 def test_a_runs_row_agrees_with_its_calls(site):
     calls = [site.client.get(f"/v1/samples/{name}").json() for name in IDS[60:80]]
-    table = blocks(site.view("sources"))[-1]
-    row = dict(zip(table["columns"], table["rows"][0], strict=True))
+    row = rows_of(site.view("sources")["sections"][1]["blocks"][-1])[0]
     right = np.mean([call["top"] == call["label"] for call in calls[:10]])
     unclassified = np.mean([call["status"] == "unclassified" for call in calls])
-    assert (row["Run"]["text"], row["Samples"], row["Labelled"]) == ("run-4", 20, "50%")
+    assert (row["Run"]["text"], row["Samples"], row["Labels outstanding"]) == ("run-4", 20, 10)
     assert (row["Accuracy"], row["Unclassified"]) == (f"{right:.0%}", f"{unclassified:.0%}")
     assert 0.7 < float(row["Shift"]) < 1.5
 
@@ -144,13 +174,15 @@ def test_a_profile_with_too_few_genes_is_not_placed_on_the_map(site):
 
 def test_a_frozen_model_is_said_to_be(tmp_path):
     with live(tmp_path, frozen=True) as site:
-        assert "frozen" in site.view("overview")["health"]["reasons"][-1]
+        assert "frozen" in site.view("overview")["sections"][0]["blocks"][0]["reasons"][-1]
 
 
 def test_an_upload_gives_the_calls_of_the_api_and_leaves_nothing(site, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     content = gzip.compress(as_csv(WHOLE, [90, 91], ["P1", "P2"]))
-    download = classify(site, content, "batch.csv.gz", source="synthetic").json()[0]["blocks"][-1]
+    download = classify(site, content, "batch.csv.gz", options={"source": "synthetic"}).json()[0][
+        "blocks"
+    ][0]
     row = next(csv.DictReader(io.StringIO(download["content"])))
     genes = dict(zip(WHOLE.genes, WHOLE.values[90].tolist(), strict=True))
     call = site.client.post("/v1/classify", json={"source": "synthetic", "genes": genes}).json()
@@ -188,7 +220,7 @@ def test_an_erased_sample_leaves_the_list_and_the_map(tmp_path):
         site.send(COHORT, stop=25)
         assert IDS[20] in str(site.view("map"))
         site.client.delete(f"/v1/samples/{IDS[20]}").raise_for_status()
-        assert IDS[20] not in str([site.view("map"), site.view("samples")])
+        assert IDS[20] not in str([site.view("map"), site.view("samples", show="all")])
         assert site.view("sample", id=IDS[20])["sample"] is None
 
 
@@ -196,7 +228,10 @@ def test_only_the_empty_page_is_open_without_the_token(tmp_path):
     with live(tmp_path, token="open-sesame") as site:
         assert "default-src 'none'" in site.client.get("/").headers["content-security-policy"]
         views = [site.client.get(f"/dashboard/views/{name}") for name in get_args(ViewName)]
-        assert {answer.status_code for answer in [*views, classify(site, b"x")]} == {401}
+        others = [site.client.get("/dashboard/samples.csv"), site.client.post("/dashboard/label")]
+        others.append(classify(site, b"x"))
+        assert {answer.status_code for answer in [*views, *others]} == {401}
+        assert site.client.get("/dashboard/pulse").json() is None
 
 
 def test_a_view_is_never_kept_by_a_browser(site):
@@ -210,3 +245,55 @@ def test_scripts_are_sent_once_and_nothing_else_is_served(site):
     again = site.client.get("/dashboard/static/blocks.js", headers={"If-None-Match": tag})
     assert (again.status_code, again.content) == (304, b"")
     assert site.client.get("/dashboard/static/routes.py").status_code == 404
+
+
+def test_a_file_with_a_generic_name_is_not_called_upload_and_options_name_no_path(site):
+    content = b"".join(as_csv(WHOLE, [90], ["x"]).replace(b",", b"\t").splitlines(True)[1:])
+    assert classify(site, content, "counts.tsv").json()[1]["title"] == "Sample counts"
+    assert classify(site, content, options={"gene_map": "map.csv"}).status_code == 422
+    two = classify(site, as_csv(WHOLE, [90, 91], ["P1", "P2"]), sample_id="P")
+    assert "leave the sample id empty" in two.json()["error"]
+
+
+def from_lab_b(cohort, rows, **changes):
+    sheet = [*cohort.samples]
+    for row in rows:
+        sheet[row] = replace(
+            sheet[row], source="lab-b", **{k: f(sheet[row]) for k, f in changes.items()}
+        )
+    return replace(cohort, samples=tuple(sheet), values=cohort.values.copy())
+
+
+def test_a_failing_lab_is_told_alike_everywhere_and_the_map_says_what_it_left_out(tmp_path):
+    cohort = from_lab_b(WHOLE, range(70, 100))
+    cohort.values[70:, 3:] = np.nan
+    with live(tmp_path) as site:
+        site.send(cohort)
+        verdict = site.client.get("/v1/status").json()["health"]
+        assert (verdict["state"], verdict["source"]) == ("no_calls", "lab-b")
+        assert site.client.get("/dashboard/pulse").json() == verdict
+        reported = stream_sections(site.service.summary(), [])[0].blocks[0]
+        assert blocks(site.view("overview"))[0]["title"] == reported.title == verdict["title"]
+        assert 'state="no_calls"' in site.client.get("/metrics").text
+        chart = blocks(site.view("map", colour="source"))[0]
+        assert "70 of the latest 100" in chart["note"]
+        assert "30 from lab-b" in chart["note"]
+        assert [trace["name"] for trace in chart["data"]] == ["synthetic"]
+    with live(tmp_path) as site:
+        assert site.client.get("/v1/status").json()["health"] == verdict, "after a restart"
+
+
+def test_erasing_a_labs_mislabelled_samples_erases_their_incident(tmp_path):
+    rows = range(100, 160, 3)
+    cohort = from_lab_b(cohort_of(160), rows, label=lambda sample: other_label(sample.label))
+    ids = [cohort.samples[row].sample_id for row in rows]
+    with live(tmp_path) as site:
+        states = []
+        for start, stop in ((0, 10), (10, 100), (100, 160)):
+            site.send(cohort, start, stop)
+            states.append(site.service.status().health.state)
+        site.service.loop.submit(lambda state: state.forget(*ids), alone=True).result()
+        site.send(cohort, 0, 0)
+        states.append(site.service.status().health.state)
+        assert states == ["warming_up", "healthy", "labels", "healthy"]
+        assert "lab-b" not in str([site.view(name) for name in ("overview", "sources", "alarms")])

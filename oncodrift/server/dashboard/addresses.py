@@ -1,0 +1,52 @@
+"""The addresses of the views: what follows ``#``, and the query that it sends."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import Query
+
+from oncodrift.store.browsing import TOP, Cursor, Listing
+
+CURSOR = r"^(\d_-?\d{1,20}(\.\d{1,30})?(e[-+]\d{1,3})?_\d{1,18})?$"
+
+ViewName = Literal[
+    "overview",
+    "sources",
+    "alarms",
+    "rejected",
+    "samples",
+    "sample",
+    "classify",
+    "accuracy",
+    "genes",
+    "map",
+    "members",
+    "survival",
+]
+Colouring = Literal["label", "call", "source"]
+
+
+@dataclass(frozen=True)
+class ViewQuery:
+    """The query of a view's address. On a sample's page, ``after`` is its own place in a list."""
+
+    id: str = ""
+    text: Annotated[str, Query(max_length=200)] = ""
+    show: Listing = "review"
+    after: Annotated[str, Query(pattern=CURSOR)] = ""
+    mixed: bool = False
+    colour: Colouring = "label"
+
+    @property
+    def cursor(self) -> Cursor:
+        if not self.after:
+            return TOP
+        queue, worth, seq = self.after.split("_")
+        return Cursor(int(queue), float(worth), int(seq))
+
+
+def place(view: ViewName, after: Cursor | None = None, **query: str) -> str:
+    """An address, without what is empty."""
+    query["after"] = "_".join(map(repr, after)) if after else ""
+    return f"{view}?{urlencode({name: value for name, value in query.items() if value})}"

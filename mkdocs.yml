@@ -65,6 +65,7 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
+            filters: ["!^_", "^__getitem__$"]
             heading_level: 3
             inherited_members: false
             members_order: source

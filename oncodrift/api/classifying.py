@@ -86,8 +86,10 @@ class TrainedModel:
 
         Parameters
         ----------
-        data, labels
-            As for `read_cohort`. ``data`` may be a list. The labels have no part in the calls.
+        data
+            A file, folder, DataFrame, AnnData or cohort, as for `read_cohort`, or a list of them.
+        labels
+            The known subtypes, as for `read_cohort`. They have no part in the calls.
         source
             The lab or platform. One that the model has met gets its own correction.
         genes
@@ -125,8 +127,12 @@ class TrainedModel:
 
         Parameters
         ----------
-        data, labels, source
-            As for `classify`.
+        data
+            The samples, as for `classify`.
+        labels
+            The known subtypes, to score the calls against.
+        source
+            The lab or platform.
         genes
             How many genes to give for each call.
         **options

@@ -59,15 +59,23 @@ def evaluate(
 
     Parameters
     ----------
-    data, labels
-        As for `read_cohort`.
+    data
+        A file, folder, DataFrame, AnnData or cohort, as for `read_cohort`.
+    labels
+        The subtypes, as for `read_cohort`.
     models
         Any of ``ranball``, ``centroid``, ``lvtrees`` and ``svm``, the comparators ``logistic``,
         ``forest`` and ``pls``, or ``all``. Or one of oncodrift's estimators, or a dict of them.
-    folds, repeats
+    folds
         Of the cross-validation. A patient's samples stay in one fold.
-    test, test_labels, test_samples
-        A cohort to test on in place of cross-validation, with its labels or its sample sheet.
+    repeats
+        How many times the folds are dealt anew.
+    test
+        A cohort to test on, in place of cross-validation.
+    test_labels
+        Its subtypes.
+    test_samples
+        Its sample sheet.
     covariates
         Columns of the sample sheet for the centroid's probit scores, such as age.
     adjust_batches
@@ -241,7 +249,7 @@ class Evaluation(Result):
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """Each ``model``'s held-out call of each sample in the first repeat, as a call's columns."""
+        """Each ``model``'s held-out calls of the first repeat, with the columns of a call."""
         tested = list(compress(self._trial.samples, self._trial.tested))
         frames = {}
         for model, result in self._results.items():

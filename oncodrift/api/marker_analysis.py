@@ -48,8 +48,10 @@ def find_markers(
 
     Parameters
     ----------
-    data, labels
-        As for `read_cohort`.
+    data
+        A file, folder, DataFrame, AnnData or cohort, as for `read_cohort`.
+    labels
+        The subtypes, as for `read_cohort`.
     state
         In place of ``data``: use this state's labelled samples, and test the genes it discovered.
     fdr

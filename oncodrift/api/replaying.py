@@ -57,8 +57,10 @@ def replay(
 
     Parameters
     ----------
-    data, labels
-        As for `read_cohort`. ``data`` may be a list of cohorts, which follow each other.
+    data
+        A file, folder, DataFrame, AnnData or cohort, as for `read_cohort`, or a list in order.
+    labels
+        The subtypes, as for `read_cohort`.
     reference
         Labelled cohorts to learn first, as `train` would. Their calls are not scored. They are
         read with the same labels and options, and come first in a list of labels.

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from oncodrift.reports.page import Block, Chart, Section
 
-FRAME_HEIGHT = 720
+FRAME_HEIGHT = 840
 
 
 def frame_of(

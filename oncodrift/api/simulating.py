@@ -26,8 +26,12 @@ def simulate(
 
     Parameters
     ----------
-    samples, genes, classes
-        Its size.
+    samples
+        How many samples it has.
+    genes
+        How many genes.
+    classes
+        How many subtypes.
     drift_at
         After this many samples, other genes mark the subtypes.
     seed

@@ -62,8 +62,10 @@ def train(
 
     Parameters
     ----------
-    data, labels
-        As for `read_cohort`. ``data`` may be a list of cohorts.
+    data
+        A file, folder, DataFrame, AnnData or cohort, as for `read_cohort`, or a list of them.
+    labels
+        The subtypes, as for `read_cohort`.
     state
         A folder to keep the model in, for `load`, `replay` and ``oncodrift serve``. It is stored
         whole or not at all. Without it, nothing is written.

@@ -53,8 +53,10 @@ class FDDES(base.Classifier):
     forgetting
         Whether, after a drift, the knowledge base forgets what older profiles said of the genes
         that changed.
-    covariates, adjust_batches
-        For the centroid: the covariates of its scores, and whether it evens out the sources.
+    covariates
+        For the centroid: the covariates of its scores.
+    adjust_batches
+        For the centroid: whether it evens out the sources.
     risk
         The risk model's ``rule``, ``screen``, ``covariates``, ``stratify`` and ``horizons``.
     seed

@@ -75,7 +75,7 @@ def main(fixtures: Path) -> None:
         state, reference = Path(scratch, "state"), Path(scratch, "reference")
         streams.save(reference, rows=range(REFERENCE))
         oncodrift("train", reference, "--state", state, "--window", 20)
-        with open_service(state, {"level": 0.8}, posting=True) as service:
+        with open_service(state, {"level": 0.8}) as service:
             with TestClient(make_app(service, "token"), "http://127.0.0.1") as http:
                 http.headers["Authorization"] = "Bearer token"
                 send(http)

@@ -57,12 +57,16 @@ def label_key(label: str | None, classes: Iterable[str] = ()) -> str | None:
     return key if key and (clean_label(label) or key in map(class_key, classes)) else None
 
 
-def unify_labels(cohorts: Sequence[Cohort]) -> list[Cohort]:
-    """Spell each class as it was first spelled, which needs no later sample."""
+def unify_labels(cohorts: Sequence[Cohort], classes: Sequence[str] = ()) -> list[Cohort]:
+    """Spell each class as it was first spelled, which needs no later sample.
+
+    ``classes`` may claim a word like None, which would otherwise mean unlabelled.
+    """
     spellings: dict[str | None, str | None] = {}
 
     def first_spelling(label: str | None) -> str | None:
-        return spellings.setdefault(label_key(label), clean_label(label))
+        key = label_key(label, classes)
+        return spellings.setdefault(key, key and " ".join((label or "").split()))
 
     return [
         replace(c, samples=tuple(replace(s, label=first_spelling(s.label)) for s in c.samples))

@@ -115,7 +115,7 @@ def writing(folder: Layout) -> Iterator[Journal]:
 
 def renew_cache(folder: Layout, progress: Progress | None = None) -> Engine:
     """Rebuild the engine for a command that only reads, and leave it for the next if possible."""
-    with suppress(InUse), folder.locked_by_reader(), writing(folder) as journal:
+    with suppress(InUse, OSError), folder.locked_by_reader(), writing(folder) as journal:
         cache = Cache(folder, journal)
         playback = cache.recover(progress)
         try:

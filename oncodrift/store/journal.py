@@ -106,15 +106,8 @@ class Journal(Queries):
         rows = [(version.version, encode(version)) for version in versions]
         self.sql.executemany("INSERT INTO versions VALUES (?, ?)", rows)
 
-    def set_offset(self, topic: str, partition: int, offset: int, timestamp: int) -> None:
-        row = topic, partition, offset, timestamp
-        self.sql.execute("REPLACE INTO offsets VALUES (?, ?, ?, ?)", row)
-
     def post(self, topic: str, key: str | None, answer: object) -> None:
         self.sql.execute("INSERT INTO outbox VALUES (NULL, ?, ?, ?)", (topic, key, encode(answer)))
-
-    def drop_sent(self, until: int) -> None:
-        self.sql.execute("DELETE FROM outbox WHERE id <= ?", (until,))
 
     def drop_entry(self, seq: int) -> None:
         """Take back a message that waited for its profile, and so never reached the engine."""

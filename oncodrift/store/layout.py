@@ -144,7 +144,7 @@ class Layout:
         except (msgspec.DecodeError, LookupError, TypeError):
             raise Damaged(f'{file} is damaged: it should read {{"format": {FORMAT}}}') from None
 
-    def serve(self, version: int | None) -> None:
+    def serve(self, version: int | None, format: int = FORMAT) -> None:
         """Name the model that makes the calls."""
         with replacing(self.path / MARKER) as file:
-            file.write(msgspec.json.encode(Marker(FORMAT, version)))
+            file.write(msgspec.json.encode(Marker(format, version)))

@@ -50,9 +50,14 @@ def upgrade(folder: Layout) -> None:
     # The marker goes first, so that the old release never meets the new journal.
     if (marker := folder.marker()).format < FORMAT:
         folder.serve(marker.serving)
-    with closing(connect(folder)) as journal:
-        if _is_format_1(journal):
-            _migrate(journal)
+    try:
+        with closing(connect(folder)) as journal:
+            if _is_format_1(journal):
+                _migrate(journal)
+    except sqlite3.OperationalError:  # The disk is full, and the journal is as it was.
+        if marker.format < FORMAT:
+            folder.serve(marker.serving, marker.format)
+        raise
 
 
 def connect_upgraded(folder: Layout) -> sqlite3.Connection:
@@ -65,7 +70,7 @@ def connect_upgraded(folder: Layout) -> sqlite3.Connection:
         if _is_format_1(journal):
             with folder.locked_by_reader():
                 upgrade(folder)
-    except InUse:
+    except (InUse, OSError, sqlite3.OperationalError):
         with closing(journal) as original:
             original.backup(journal := sqlite3.connect(":memory:", isolation_level=None))
         if _is_format_1(journal):

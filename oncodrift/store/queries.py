@@ -189,23 +189,6 @@ class Queries:
     def gene_lists(self) -> int:
         return self._number("SELECT count(*) FROM gene_lists")
 
-    def offsets(self) -> dict[tuple[str, int], tuple[int, int]]:
-        """The offset and timestamp of the last record taken from each topic's partition."""
-        return {row[:2]: row[2:] for row in self.sql.execute("SELECT * FROM offsets")}
-
-    def unsent(self, after: int, limit: int) -> list[tuple[int, str, str | None, bytes]]:
-        query = "SELECT id, topic, key, body FROM outbox WHERE id > ? ORDER BY id LIMIT ?"
-        return self.sql.execute(query, (after, limit)).fetchall()
-
-    def backlog(self) -> int:
-        """How many answers wait in the outbox."""
-        first, last = (f"(SELECT {end}(id) FROM outbox)" for end in ("min", "max"))
-        return self._number(f"SELECT {last} - {first} + 1")
-
-    def identity(self) -> str:
-        """Tells this state from any other, a restored copy of it included."""
-        return str(self.sql.execute("SELECT id FROM identity ORDER BY rowid DESC").fetchone()[0])
-
     def _read_sent_genes(self, digest: str) -> tuple[str, ...]:
         if not (found := self._bodies(tuple[str, ...], "sent_genes WHERE hash = ?", digest)):
             raise Damaged("the journal has lost the gene ids of a profile: restore a backup")

@@ -1,6 +1,6 @@
 """What goes out: calls as messages and as rows of predictions.csv, and receipts."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
@@ -65,18 +65,21 @@ def answer_with(call: Call, sample_id: str | None, source: str, label: str | Non
 
 
 def prediction_table(
-    answers: Iterable[Answer], classes: Sequence[str], *, drivers: bool = False
+    answers: Sequence[Answer], classes: Sequence[str], *, drivers: bool = False
 ) -> tuple[list[str], Iterator[list[object]]]:
     """The columns and rows of predictions.csv.
 
     A class that the model did not know yet has a probability of 0.
     """
+    horizons = sorted({months for answer in answers for months in answer.survival}, key=float)
 
     def row(answer: Answer) -> list[object]:
         cells = [getattr(answer, name) for name in COLUMNS]
         cells += [answer.probabilities.get(name, 0.0 if answer.top else None) for name in classes]
         genes = [";".join(answer.drivers or ())] if drivers else []
-        return [*cells, answer.reason, *genes, answer.audit]
+        survival = [answer.survival.get(months) for months in horizons]
+        return [*cells, answer.reason, *genes, answer.audit, answer.risk_reason, *survival]
 
     columns = [*COLUMNS, *(f"p_{name}" for name in classes), "reason"]
-    return [*columns, *["genes"] * drivers, "audit"], map(row, answers)
+    columns += [*["genes"] * drivers, "audit", "risk_reason"]
+    return columns + [f"survival_{months}" for months in horizons], map(row, answers)

@@ -35,4 +35,6 @@ def labelled_cohort(path: Path, genes: tuple[str, ...]) -> tuple[Cohort, Ints]:
     samples = tuple(Sample(h.sample_id, label=h.label, **asdict(p.details)) for h, p in found)
     notes = (f"Only the latest {MOST_SAMPLES:,} labelled samples are used.",) if more else ()
     cohort = Cohort(path.resolve().name, genes, samples, values, notes=notes)
-    return unify_labels([cohort])[0], np.array([p.record.position for _, p in found])
+    # The journal holds no word for unlabelled, so a label such as None is a class.
+    classes = [label for label in {sample.label for sample in samples} if label]
+    return unify_labels([cohort], classes)[0], np.array([p.record.position for _, p in found])

@@ -7,6 +7,7 @@ import pytest
 
 from oncodrift.store.folder import Folder
 from oncodrift.store.queries import reading
+from oncodrift.store.topics import Topics
 from oncodrift.stream.state import open_state
 from tests import streams
 
@@ -25,7 +26,7 @@ def test_a_backup_of_a_state_in_use_restores_all_that_was_acknowledged(oncodrift
     file, copy = tmp_path / "backups/monday.zip", tmp_path / "copy"
     with open_state(state[1]) as held:
         streams.feed(held, streams.messages()[60:90])
-        model, identity = held.engine.model, held.journal.identity()
+        model, identity = held.engine.model, Topics(held.journal.sql).identities()
         with held.transaction():
             streams.feed(held, streams.messages()[90:])
             assert "45 samples" in oncodrift("backup", file, *state).err
@@ -33,7 +34,7 @@ def test_a_backup_of_a_state_in_use_restores_all_that_was_acknowledged(oncodrift
     assert streams.same_model(Folder(copy).model(), model)
     assert [stat.S_IMODE(path.stat().st_mode) for path in (file, copy)] == [0o600, 0o700]
     with reading(Folder(copy)) as journal:
-        assert journal.identity() != identity
+        assert Topics(journal.sql).identities()[:-1] == identity
     assert list(file.parent.iterdir()) == [file]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import sqlite3
@@ -76,6 +77,19 @@ def test_it_can_be_read_while_the_old_service_holds_it_and_is_not_touched(old):
         before = {file: file.read_bytes() for file in old.rglob("*.*")}
         assert_whole(old)
         assert {file: file.read_bytes() for file in old.rglob("*.*")} == before
+
+
+def test_on_a_full_disk_it_can_be_read_and_stays_the_old_releases(old):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        assert Folder(old).model().version == 41
+        with pytest.raises(OSError, match="journal"), open_state(old):
+            pass
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert json.loads((old / "state.json").read_text())["format"] == 1
+    assert_whole(old)
 
 
 def wider(arrival, **changes):

@@ -73,7 +73,7 @@ def test_no_query_of_the_service_scans_or_sorts_a_growing_table(journal):
     journal.samples("S"), journal.sample("S"), journal.history("S"), [*journal.at_positions([3])]
     journal.review("audit"), journal.last_position()
     journal.counts("run"), journal.latest_events(kind="new_class")
-    journal.changes("forget"), journal.events(3), journal.backlog()
+    journal.changes("forget"), journal.events(3)
     journal.sql.set_trace_callback(None)
     plans = [row[3] for q in queries for row in journal.sql.execute(f"EXPLAIN QUERY PLAN {q}")]
     assert len(plans) > 15

@@ -9,7 +9,7 @@ from oncodrift.engine.fddes import Engine
 from oncodrift.engine.settings import make_settings
 from oncodrift.engine.summary import summarise
 from oncodrift.errors import InputError
-from oncodrift.stream.messages import Arrival, LabelMessage, OutcomeMessage, profile_of
+from oncodrift.stream.messages import Arrival, LabelMessage, OutcomeMessage
 from oncodrift.stream.refusals import Busy, Conflict
 from oncodrift.stream.state import open_learner, open_state
 from tests.streams import SETTINGS, cohort, feed, messages, same_model, start
@@ -32,7 +32,7 @@ def effects(learner, *stream):
 def test_the_learner_gives_the_calls_of_the_engine_driven_by_hand(learner):
     engine, expected = Engine.start(cohort().genes, make_settings(SETTINGS)), []
     for arrival, outcome in zip(messages()[::2], messages()[1::2], strict=True):
-        profile = profile_of(arrival.details, arrival.values)
+        profile = arrival.details.profile(arrival.values)
         expected.append(record := engine.call(profile))
         engine.learn(profile, record, arrival.label)
         engine.follow_up(profile, record, outcome.time, outcome.event)

@@ -10,9 +10,9 @@ from oncodrift.errors import InputError
 from oncodrift.store.folder import Folder
 from oncodrift.store.packing import Damaged
 from oncodrift.stream.loop import attempt
-from oncodrift.stream.messages import Arrival, LabelMessage, profile_of
+from oncodrift.stream.messages import Arrival, LabelMessage
 from oncodrift.stream.refusals import Fault, Unknown
-from oncodrift.stream.state import open_state, read_engine
+from oncodrift.stream.state import open_state
 from tests.streams import feed, journalled, messages, same_model, start, undisturbed
 
 STREAM = messages(label_delay=2)
@@ -46,7 +46,7 @@ def test_a_state_that_is_closed_and_opened_goes_on_as_if_it_never_stopped(learne
             start(state)
             feed(state, part)
     assert same_model(Folder(tmp_path).model(), Folder(learned).model())
-    assert same_model(read_engine(tmp_path).model, undisturbed(*journalled(tmp_path))[1])
+    assert same_model(Folder(tmp_path).engine().model, undisturbed(*journalled(tmp_path))[1])
 
 
 def test_a_restart_replays_only_what_follows_the_snapshot(path):
@@ -65,7 +65,7 @@ def test_damaged_snapshots_are_rebuilt_from_the_journal(learned, path, caplog, d
     with open_state(path) as state:
         assert same_model(state.engine.model, Folder(learned).model())
     assert caplog.text.count("is damaged") == damaged
-    assert read_engine(path).position == 60
+    assert Folder(path).engine().position == 60
 
 
 def test_a_damaged_model_is_rebuilt(learned, path):
@@ -146,7 +146,7 @@ def test_forgetting_leaves_no_trace_and_the_model_of_a_stream_without_the_sample
 
 
 def probe(arrival):
-    return profile_of(arrival.details, arrival.values)
+    return arrival.details.profile(arrival.values)
 
 
 def test_an_erasure_that_was_cut_short_is_finished_at_the_next_start(path, monkeypatch):
@@ -156,7 +156,7 @@ def test_an_erasure_that_was_cut_short_is_finished_at_the_next_start(path, monke
         state.forget(STREAM[0].sample_id)
     with open_state(path):
         assert Folder(path).models.numbers() == [before + 1]
-        assert sum(read_engine(path).label_counts.values()) == 59
+        assert sum(Folder(path).engine().label_counts.values()) == 59
 
 
 def test_erasing_a_label_that_only_waits_keeps_the_model(path):

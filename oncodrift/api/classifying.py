@@ -158,7 +158,7 @@ class TrainedModel:
         answers = [self._scorer.answer(arrival, genes) for arrival in arrivals]
         if self.engine_model.risk.main is not None:
             _note_withheld_risks(answers)
-        return Calls(self.classes, arrivals, answers, with_genes=genes > 0)
+        return Calls(self.engine_model, arrivals, answers, with_genes=genes > 0)
 
 
 def _note_withheld_risks(answers: Sequence[Answer]) -> None:
@@ -218,13 +218,13 @@ class Calls(Result):
 
     def __init__(
         self,
-        classes: Sequence[str],
+        model: Model,
         arrivals: Sequence[Arrival],
         answers: Sequence[Answer],
         *,
         with_genes: bool,
     ) -> None:
-        self._classes, self._arrivals, self._answers = classes, arrivals, answers
+        self._model, self._arrivals, self._answers = model, arrivals, answers
         self._with_genes = with_genes
 
     @cached_property
@@ -278,7 +278,7 @@ class Calls(Result):
         )
         if "called_accuracy" in scores:
             line += f", {scores['called_accuracy']:.1%} of them right"
-        known = {None, *map(label_key, self._classes)}
+        known = {None, *map(label_key, self._model.classes)}
         labels = dict.fromkeys(answer.label or "" for answer in self._answers)
         if unknown := [label for label in labels if label_key(label) not in known]:
             line += f". {counted('Classes that the model lacks, which count as wrong', unknown)}"
@@ -289,7 +289,7 @@ class Calls(Result):
         return f"{called:,} of {count_of(len(self._answers), 'sample')} called"
 
     def _table(self, genes: bool) -> tuple[Sequence[str], Iterable[Sequence[object]]]:
-        return prediction_table(self._answers, self._classes, drivers=genes)
+        return prediction_table(self._answers, self._model.classes, drivers=genes)
 
     def write_csv(self, file: IO[str], *, genes: bool = False) -> None:
         """Write the predictions as the command prints them, with no cell that is a formula.
@@ -308,7 +308,8 @@ class Calls(Result):
     def _make_sections(self) -> "Sequence[Section]":
         from oncodrift.reports.sample import sample_calls, sample_sections
 
-        return sample_sections(sample_calls(self._arrivals, self._answers), self._classes)
+        calls = sample_calls(self._arrivals, self._answers, self._model)
+        return sample_sections(calls, self._model.classes)
 
     def _write_tables(self, folder: Path) -> None:
         save_csv(folder / "predictions.csv", *self._table(self._with_genes))

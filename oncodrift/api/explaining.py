@@ -18,7 +18,7 @@ from oncodrift.reports.centroid import (
     centroids_of,
     match_rows,
     place,
-    placement_section,
+    placement_sections,
 )
 from oncodrift.reports.page import Section
 from oncodrift.reports.spreadsheet import save_csv
@@ -126,7 +126,7 @@ class Explanation(Result):
                 yield from match_rows(placed)
 
     def _make_sections(self) -> Sequence[Section]:
-        return list(map(placement_section, self._by_sample))
+        return placement_sections(self._by_sample)
 
     def _write_tables(self, folder: Path) -> None:
         save_csv(folder / "matches.csv", MATCH_COLUMNS, self._rows())

@@ -156,4 +156,5 @@ def _figure(chart: "Chart") -> "Figure":
     data, layout = msgspec.json.decode(to_json([chart.data, chart.layout]))
     # As in a report, a property that this version of Plotly lacks is passed over.
     figure = Figure(data, layout, skip_invalid=True)
-    return figure.update_layout(title=chart_text(chart.title), template="plotly_white", margin_t=60)
+    title = {"text": chart_text(chart.title), "x": 0.5}  # The left is for a chart's menu.
+    return figure.update_layout(title=title, template="plotly_white", margin_t=60)

@@ -189,6 +189,10 @@ class Queries:
     def gene_lists(self) -> int:
         return self._number("SELECT count(*) FROM gene_lists")
 
+    def identity(self) -> str:
+        """The id that tells this state from any other, a restored copy of it included."""
+        return str(self.sql.execute("SELECT id FROM identity ORDER BY rowid DESC").fetchone()[0])
+
     def _read_sent_genes(self, digest: str) -> tuple[str, ...]:
         if not (found := self._bodies(tuple[str, ...], "sent_genes WHERE hash = ?", digest)):
             raise Damaged("the journal has lost the gene ids of a profile: restore a backup")

@@ -1,6 +1,6 @@
 """What goes out: calls as messages and as rows of predictions.csv, and receipts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
@@ -65,12 +65,13 @@ def answer_with(call: Call, sample_id: str | None, source: str, label: str | Non
 
 
 def prediction_table(
-    answers: Sequence[Answer], classes: Sequence[str], *, drivers: bool = False
+    answers: Iterable[Answer], classes: Sequence[str], *, drivers: bool = False
 ) -> tuple[list[str], Iterator[list[object]]]:
     """The columns and rows of predictions.csv.
 
     A class that the model did not know yet has a probability of 0.
     """
+    answers = list(answers)
     horizons = sorted({months for answer in answers for months in answer.survival}, key=float)
 
     def row(answer: Answer) -> list[object]:

@@ -71,7 +71,9 @@ class GeneIndex:
     """
 
     def __init__(self, genes: Iterable[str]) -> None:
-        self.genes = tuple(genes)
+        self.genes = _as_ids(genes)
+        if not all(isinstance(gene, str) for gene in self.genes):
+            raise InputError("the genes must be a list of names")
         self._positions = {gene: position for position, gene in enumerate(self.genes)}
         self._plans: tuple[tuple[tuple[str, ...], Plan], ...] = ()
 
@@ -83,9 +85,12 @@ class GeneIndex:
 
         Without ``copy``, values that are in order already come back as they are.
         """
-        ids = tuple(ids)
-        with np.errstate(over="ignore"):
-            given = np.atleast_1d(np.asarray(values, dtype=np.float32))
+        ids = _as_ids(ids)
+        try:
+            with np.errstate(over="ignore"):
+                given = np.atleast_1d(np.asarray(values, dtype=np.float32))
+        except (TypeError, ValueError):
+            raise InputError("the values must be numbers, one for each gene id") from None
         if given.shape[-1] != len(ids):
             raise InputError(f"there are {given.shape[-1]} values for {len(ids)} gene ids")
         self.check_shared(ids)
@@ -146,7 +151,15 @@ class GeneIndex:
         return plan
 
     def _new_plan(self, ids: tuple[str, ...]) -> Plan:
+        if not all(isinstance(given, str) for given in ids):
+            raise InputError("the gene ids must be text")
         return Plan.of(self.locate(ids), len(self), ids)
+
+
+def _as_ids(ids: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        raise InputError(f"gene ids come as a list of names, not as {type(ids).__name__}")
+    return tuple(ids)
 
 
 def distinct_genes(names: Sequence[str | None]) -> tuple[tuple[str, ...], Ints]:

@@ -196,10 +196,6 @@ class StoredSample(Struct):
         return next((reason for reason, queues in REVIEW_QUEUES.items() if queue in queues), None)
 
 
-Held = StoredSample
-Arrived = StoredProfile
-
-
 class StoredEvent(Struct, frozen=True):
     """An event as it was reported, numbered from 1."""
 

@@ -62,6 +62,8 @@ class Layout:
     """The files of a state."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"a state is named by its path, not by {type(path).__name__}")
         self.path = path = Path(path)
         self.journal = path / JOURNAL
         self.models, self.snapshots = (Shelf(path / name) for name in SHELVES)

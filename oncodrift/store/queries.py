@@ -6,13 +6,12 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
 
 from oncodrift.arrays import Values
-from oncodrift.engine.records import Status
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.store.entries import (
     REVIEW_QUEUES,
@@ -39,15 +38,11 @@ KEPT_GENE_LISTS = 16
 STORAGE_FAILURES = (sqlite3.Error, OSError, MemoryError)
 """What a full disk or memory raises. It is no fault of the message in hand."""
 
-Only = Literal["", "unlabelled", "disputed", "called", "ambiguous", "unclassified"]
-_ONLY = {"": "1", "unlabelled": "label IS NULL", "disputed": "label != top AND NOT reference"} | {
-    status: f"status = '{status}' AND NOT reference" for status in get_args(Status)
-}
 _decode_entry = msgspec.json.Decoder(Entry).decode
 
 
 class Queries:
-    """A view of the journal. Only a search that finds few samples has to pass over many."""
+    """A view of the journal. No query's cost grows with the number of samples."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.sql = connection
@@ -57,20 +52,9 @@ class Queries:
         found = self._samples_where("sample_id = ?", sample_id)
         return found[0] if found else None
 
-    def samples(
-        self, text: str = "", only: Only = "", before: int = LAST, limit: int = 50
-    ) -> list[StoredSample]:
-        """A page of samples, the latest first. ``text`` is part of an id, or a whole other column.
-
-        For the next page, ``before`` is the last one's ``profile.seq``.
-        """
-        tests, given = ["seq < ?", _ONLY[only]], list[object]([before])
-        if text:
-            whole = "? COLLATE NOCASE IN (source, run, patient_id, label, top)"
-            tests.append(f"(instr(lower(sample_id), lower(?)) OR {whole})")
-            given += text, text
-        where = f"{' AND '.join(tests)} ORDER BY seq DESC LIMIT ?"
-        return self._samples_where(where, *given, limit)
+    def samples(self, before: int = LAST, limit: int = 50) -> list[StoredSample]:
+        """A page of samples, the latest first. The next is ``before`` the last ``profile.seq``."""
+        return self._samples_where("seq < ? ORDER BY seq DESC LIMIT ?", before, limit)
 
     def review(
         self, reason: ReviewReason | Literal[""] = "", limit: int = 50, offset: int = 0
@@ -98,10 +82,10 @@ class Queries:
         """Every sample that has its profile, the latest first."""
         before = LAST
         while page := self.samples(before=before, limit=1000):
-            for held in page:
-                if held.profile:
-                    before = held.profile.seq
-                    yield held, held.profile
+            for sample in page:
+                if sample.profile:
+                    before = sample.profile.seq
+                    yield sample, sample.profile
 
     def at_positions(self, positions: Iterable[int]) -> Iterator[tuple[int, Logged]]:
         """The entry of the sample at each position, the latest first. An erased one has none."""
@@ -127,10 +111,9 @@ class Queries:
         query = "SELECT genes = ? FROM profiles WHERE seq = ?"
         return bool(self._number(query, CUT_TO_THE_MODEL, seq))
 
-    def values(self, seq: int, index: GeneIndex | None = None) -> Values:
+    def values(self, seq: int, index: GeneIndex) -> Values:
         """A profile's values in the order of a model's genes, with NaN for those that it lacks."""
-        ids, values = self.sent(seq)
-        return values if index is None else index.arrange(ids, values)
+        return index.arrange(*self.sent(seq))
 
     def history(self, sample_id: str) -> list[Logged]:
         return sorted(self._logged("sample_id = ?", sample_id), key=lambda logged: logged.seq)

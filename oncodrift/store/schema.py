@@ -78,8 +78,6 @@ FOR_QUERIES = f"""
 CREATE INDEX samples_for_search ON samples (
     seq, sample_id, source, run, patient_id, label, top, queue
 );
-CREATE INDEX samples_by_status ON samples (status, seq);
-CREATE INDEX samples_by_label ON samples (label, seq);
 CREATE INDEX samples_by_position ON samples (position);
 CREATE INDEX samples_by_queue ON samples (queue, worth, seq);
 CREATE INDEX IF NOT EXISTS events_by_kind ON events (kind);

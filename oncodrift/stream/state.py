@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from oncodrift.engine.fddes import Engine
 from oncodrift.engine.model import Model
 from oncodrift.store.cache import Cache, writing
 from oncodrift.store.entries import Forgot, Pinned, StoredSample
@@ -226,8 +225,3 @@ def open_learner(path: Path | None, progress: Progress | None = None) -> Iterato
     else:
         with open_state(path, progress) as state:
             yield state
-
-
-def read_engine(path: Path) -> Engine:
-    """A copy of a state's engine to look at. A service may hold the folder."""
-    return Folder(path).engine()

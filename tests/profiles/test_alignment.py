@@ -68,3 +68,13 @@ def test_shared_genes_keep_the_first_order_and_must_exist():
     assert shared_genes([cohort("PGR", "AR", "ESR1"), cohort("ESR1", "PGR")]) == ("PGR", "ESR1")
     with pytest.raises(InputError, match=r"lab \(1000_at\) shares no gene .*\(PGR\)"):
         shared_genes([cohort("PGR"), cohort("1000_at")])
+
+
+@pytest.mark.parametrize("ids", [None, "ESR1", np.ones(2)])
+def test_what_is_no_list_of_names_is_refused(ids):
+    with pytest.raises(InputError, match=r"names|text"):
+        GeneIndex(ids)
+    with pytest.raises(InputError, match=r"names|text"):
+        GeneIndex(GENES).align(ids, [1, 2])
+    with pytest.raises(InputError, match="numbers"):
+        GeneIndex(GENES).align(["ESR1"], "high")

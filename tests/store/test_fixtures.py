@@ -7,7 +7,7 @@ import pytest
 
 from oncodrift.engine.summary import summarise
 from oncodrift.store.backups import restore_backup
-from oncodrift.store.folder import Folder
+from oncodrift.store.folder import FORMAT, Folder
 from oncodrift.stream.decoding import Decoder
 from oncodrift.stream.messages import LabelMessage
 from oncodrift.stream.scoring import Scorer
@@ -52,7 +52,7 @@ def test_a_stored_state_opens_whole_and_goes_on_learning(stored, tmp_path, caplo
     assert "failed" not in caplog.text
 
 
-@pytest.mark.parametrize("format", [1])
+@pytest.mark.parametrize("format", range(1, FORMAT + 1))
 def test_a_restored_service_says_all_that_the_original_did(oncodrift, tmp_path, caplog, format):
     oncodrift("restore", FIXTURES / f"format-{format}-served.zip", "--state", tmp_path)
     assert_whole(tmp_path, format)

@@ -1,6 +1,5 @@
 from collections import Counter
 from dataclasses import replace
-from typing import get_args
 
 import msgspec
 import pytest
@@ -8,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oncodrift.store.cache import RECENT_VERSIONS, retained
-from oncodrift.store.queries import Only
 from oncodrift.stream.messages import LabelMessage
 from oncodrift.stream.state import open_state
 from tests.streams import feed, messages, start
@@ -51,13 +49,9 @@ def test_running_counts_equal_a_recount_after_corrections_and_erasures(journal):
 
 
 def test_pages_of_samples_follow_on_without_gaps(journal):
-    first = journal.samples("A", limit=20)
-    rest = journal.samples("A", before=first[-1].profile.seq)
-    assert [h.sample_id for h in first + rest] == [f"SYN{n:06}" for n in range(59, 0, -2)]
-    assert len(journal.samples(only="unlabelled")) == 12
-    found = journal.samples("syn00005", limit=2)
-    assert [held.sample_id for held in found] == ["SYN000059", "SYN000058"]
-    assert journal.samples("%") == journal.samples("a' OR 1 --") == []
+    first = journal.samples(limit=20)
+    rest = journal.samples(before=first[-1].profile.seq)
+    assert [s.sample_id for s in first + rest] == [f"SYN{n:06}" for n in range(60, 0, -1) if n != 8]
 
 
 def test_an_erasure_leaves_a_gap_in_the_positions(journal):
@@ -68,15 +62,13 @@ def test_an_erasure_leaves_a_gap_in_the_positions(journal):
 def test_no_query_of_the_service_scans_or_sorts_a_growing_table(journal):
     queries = []
     journal.sql.set_trace_callback(queries.append)
-    for only in get_args(Only):
-        journal.samples(only=only)
-    journal.samples("S"), journal.sample("S"), journal.history("S"), [*journal.at_positions([3])]
+    journal.samples(), journal.sample("S"), journal.history("S"), [*journal.at_positions([3])]
     journal.review("audit"), journal.last_position()
     journal.counts("run"), journal.latest_events(kind="new_class")
     journal.changes("forget"), journal.events(3)
     journal.sql.set_trace_callback(None)
     plans = [row[3] for q in queries for row in journal.sql.execute(f"EXPLAIN QUERY PLAN {q}")]
-    assert len(plans) > 15
+    assert len(plans) > 10
     assert [p for p in plans if "TEMP B-TREE" in p or ("SCAN" in p and not bounded(p))] == []
 
 

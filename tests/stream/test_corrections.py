@@ -188,3 +188,15 @@ def test_a_refit_that_fails_leaves_a_state_that_opens(tmp_path, monkeypatch, cap
             feed(state, stream)
     assert caplog.text.count("failed to refit") == 2
     assert sum(state.engine.label_counts.values()) == 21
+
+
+def test_what_a_withdrawn_label_said_makes_no_difference_to_later_calls():
+    def calls(label):
+        with open_learner(None) as learner:
+            start(learner)
+            feed(learner, [*LEARNED[:45], *(replace(a, label=label) for a in LEARNED[45:55])])
+            feed(learner, [LabelMessage(each.sample_id, None, 1) for each in LEARNED[45:55]])
+            learner.relearn()
+            return [answer.confidence for answer in feed(learner, LATER[:5])]
+
+    assert calls("subtype-1") == pytest.approx(calls("subtype-2"), abs=0.01)

@@ -11,16 +11,16 @@ from typing import IO
 
 from oncodrift.errors import InputError
 from oncodrift.store.files import PARTIAL, replacing, sync_folder
-from oncodrift.store.layout import JOURNAL, LOCK, MARKER, SHELVES, Layout
 from oncodrift.store.migration import connect
 from oncodrift.store.packing import Damaged
 from oncodrift.store.queries import Queries, explaining
+from oncodrift.store.state_files import JOURNAL, LOCK, MARKER, SHELVES, StateFiles
 
 STAGING = ".restore."
 MEMBER = re.compile(rf"{MARKER}|{JOURNAL}|({'|'.join(SHELVES)})/[0-9]+\.npz")
 
 
-def write_backup(folder: Layout, target: Path) -> int:
+def write_backup(folder: StateFiles, target: Path) -> int:
     """Write a backup, and give the number of samples in it.
 
     An earlier backup there stays until this one is whole. A state of an earlier format is copied
@@ -67,7 +67,7 @@ def _write_zip(target: Path, files: dict[str, IO[bytes]]) -> None:
                 shutil.copyfileobj(file, member, 2**20)
 
 
-def restore_backup(file: Path, folder: Layout) -> None:
+def restore_backup(file: Path, folder: StateFiles) -> None:
     """Unpack a backup into a new or empty folder. One that is cut short can be run again."""
     folder.path.mkdir(0o700, parents=True, exist_ok=True)
     _clear_unfinished(folder)
@@ -75,7 +75,7 @@ def restore_backup(file: Path, folder: Layout) -> None:
         raise InputError(f"{folder.path} is not empty: move it aside, or name a new folder")
     with tempfile.TemporaryDirectory(PARTIAL, STAGING, folder.path) as scratch:
         _unzip(file, Path(scratch))
-        staged = Layout.existing(Path(scratch))
+        staged = StateFiles.existing(Path(scratch))
         with explaining(staged), closing(connect(staged)) as journal:
             # Kafka's note of what the original has published must not apply to the copy.
             journal.execute("INSERT INTO identity VALUES (lower(hex(randomblob(8))))")
@@ -85,7 +85,7 @@ def restore_backup(file: Path, folder: Layout) -> None:
     sync_folder(folder.path)
 
 
-def _clear_unfinished(folder: Layout) -> None:
+def _clear_unfinished(folder: StateFiles) -> None:
     """Remove what a killed restore left, which began in an empty folder."""
     if not (folder.path / MARKER).exists():
         for staging in folder.path.glob(f"{STAGING}*{PARTIAL}"):

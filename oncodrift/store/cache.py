@@ -10,11 +10,11 @@ from oncodrift.engine.fddes import Engine
 from oncodrift.engine.model import Model
 from oncodrift.store.entries import Relearned, Version
 from oncodrift.store.journal import Journal
-from oncodrift.store.layout import InUse, Layout
 from oncodrift.store.migration import upgrade
 from oncodrift.store.packing import Damaged, Stale, is_current
 from oncodrift.store.playback import Playback, Progress, Snapshot, rollbacks
 from oncodrift.store.queries import STORAGE_FAILURES, Queries, explaining, reading
+from oncodrift.store.state_files import InUse, StateFiles
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Cache:
     ``unsaved_work`` is the seconds of learning since the last snapshot.
     """
 
-    def __init__(self, folder: Layout, journal: Journal) -> None:
+    def __init__(self, folder: StateFiles, journal: Journal) -> None:
         self.folder, self.journal = folder, journal
         self.unsaved_work = self._snapshot_cost = 0.0
         self._snapshot_seq = 0
@@ -105,7 +105,7 @@ class Cache:
 
 
 @contextmanager
-def writing(folder: Layout) -> Iterator[Journal]:
+def writing(folder: StateFiles) -> Iterator[Journal]:
     """Open the journal of a folder whose lock is held, in the present format."""
     with explaining(folder):
         upgrade(folder)
@@ -113,7 +113,7 @@ def writing(folder: Layout) -> Iterator[Journal]:
             yield journal
 
 
-def renew_cache(folder: Layout, progress: Progress | None = None) -> Engine:
+def renew_cache(folder: StateFiles, progress: Progress | None = None) -> Engine:
     """Rebuild the engine for a command that only reads, and leave it for the next if possible."""
     with suppress(InUse, OSError), folder.locked_by_reader(), writing(folder) as journal:
         cache = Cache(folder, journal)
@@ -130,7 +130,7 @@ def renew_cache(folder: Layout, progress: Progress | None = None) -> Engine:
     return read_engine(folder, progress)
 
 
-def read_engine(folder: Layout, progress: Progress | None = None) -> Engine:
+def read_engine(folder: StateFiles, progress: Progress | None = None) -> Engine:
     """The engine as of the journal's last entry. It writes no snapshot and no model."""
     with reading(folder) as view:
         seq, snapshot = _latest_snapshot(folder, view, view.last_seq())
@@ -151,7 +151,9 @@ def retained(versions: Iterable[int]) -> set[int]:
     return {*newest_first[:RECENT_VERSIONS], *older.values()}
 
 
-def _latest_snapshot(folder: Layout, journal: Queries, until: int) -> tuple[int, Snapshot | None]:
+def _latest_snapshot(
+    folder: StateFiles, journal: Queries, until: int
+) -> tuple[int, Snapshot | None]:
     """The latest snapshot up to an entry that can be played on from, and its own entry.
 
     One from before an erasure holds the erased sample. One from between a model and the rollback

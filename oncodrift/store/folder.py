@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
-from oncodrift.store.layout import FORMAT, MARKER, Layout
 from oncodrift.store.packing import Damaged, is_current
+from oncodrift.store.state_files import FORMAT, MARKER, StateFiles
 
 if TYPE_CHECKING:
     from oncodrift.engine.fddes import Engine
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 __all__ = ["FORMAT", "MARKER", "Folder"]
 
 
-class Folder(Layout):
+class Folder(StateFiles):
     """The folder of a state. It can be read while a service holds it.
 
     Parameters

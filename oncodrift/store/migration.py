@@ -15,8 +15,8 @@ import msgspec
 from msgspec.json import decode, encode
 
 from oncodrift.store.issued import SAVE_SAMPLE, SampleRow, columns_of
-from oncodrift.store.layout import FORMAT, InUse, Layout
 from oncodrift.store.schema import FOR_QUERIES, NEW_IN_FORMAT_2
+from oncodrift.store.state_files import FORMAT, InUse, StateFiles
 
 CUT_TO_THE_MODEL = "format-1"
 """Stands for the gene ids of a profile of format 1, which kept only the model's genes."""
@@ -37,7 +37,7 @@ _CAUSES = {
 """How each of 0.2.0's reasons began. Any other was the centroid model's own."""
 
 
-def connect(folder: Layout) -> sqlite3.Connection:
+def connect(folder: StateFiles) -> sqlite3.Connection:
     """A connection to the journal as it is. It makes none where there is none."""
     # On a read-only disk SQLite cannot make the log's files, and has to be told not to try.
     still = not os.access(folder.path, os.W_OK) and not Path(f"{folder.journal}-wal").exists()
@@ -45,7 +45,7 @@ def connect(folder: Layout) -> sqlite3.Connection:
     return sqlite3.connect(address, uri=True, isolation_level=None)
 
 
-def upgrade(folder: Layout) -> None:
+def upgrade(folder: StateFiles) -> None:
     """Migrate a folder whose lock is held, unless it is up to date."""
     # The marker goes first, so that the old release never meets the new journal.
     if (marker := folder.marker()).format < FORMAT:
@@ -60,7 +60,7 @@ def upgrade(folder: Layout) -> None:
         raise
 
 
-def connect_upgraded(folder: Layout) -> sqlite3.Connection:
+def connect_upgraded(folder: StateFiles) -> sqlite3.Connection:
     """A reader's connection, to a journal of the present format.
 
     If the folder may not be written now, that is a migrated copy in memory.

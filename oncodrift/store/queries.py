@@ -27,9 +27,9 @@ from oncodrift.store.entries import (
     Version,
 )
 from oncodrift.store.issued import SampleRow
-from oncodrift.store.layout import Layout
 from oncodrift.store.migration import CUT_TO_THE_MODEL, connect_upgraded
 from oncodrift.store.packing import Damaged
+from oncodrift.store.state_files import StateFiles
 
 T = TypeVar("T")
 
@@ -200,7 +200,7 @@ class Queries:
 
 
 @contextmanager
-def explaining(folder: Layout) -> Iterator[None]:
+def explaining(folder: StateFiles) -> Iterator[None]:
     """Say what SQLite's failures mean to the owner of the folder."""
     try:
         yield
@@ -211,7 +211,7 @@ def explaining(folder: Layout) -> Iterator[None]:
 
 
 @contextmanager
-def reading(folder: Layout) -> Iterator[Queries]:
+def reading(folder: StateFiles) -> Iterator[Queries]:
     """A view of the journal as it was last committed, for one thread."""
     with explaining(folder), closing(connect_upgraded(folder)) as connection:
         connection.executescript("PRAGMA query_only = ON; BEGIN")

@@ -4,16 +4,16 @@ import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import closing
 
-from oncodrift.store.layout import Layout
 from oncodrift.store.migration import connect
 from oncodrift.store.playback import Playback, Snapshot
 from oncodrift.store.queries import Queries
+from oncodrift.store.state_files import StateFiles
 
 
 class Rebuild:
     """A replay of the journal that has been started. No rollback or erasure may be added to it."""
 
-    def __init__(self, folder: Layout) -> None:
+    def __init__(self, folder: StateFiles) -> None:
         self._cancelled = threading.Event()
         thread = ThreadPoolExecutor(1, "rebuild")
         self._replayed = thread.submit(self._replay, folder)
@@ -33,7 +33,7 @@ class Rebuild:
         self._cancelled.set()
         wait([self._replayed])
 
-    def _replay(self, folder: Layout) -> tuple[int, Snapshot]:
+    def _replay(self, folder: StateFiles) -> tuple[int, Snapshot]:
         # It opens no transaction, so it sees new entries and never keeps the log from clearing.
         with closing(connect(folder)) as connection:
             playback = Playback(Queries(connection))

@@ -4,12 +4,10 @@ import datetime
 import time
 from contextlib import AbstractContextManager
 
-import numpy as np
 from msgspec.structs import replace
 
 from oncodrift.engine.fddes import MAX_CLASSES, Engine
 from oncodrift.errors import InputError
-from oncodrift.profiles.alignment import GeneIndex, resolve
 from oncodrift.profiles.labels import clean_label, label_key
 from oncodrift.store.entries import (
     Called,
@@ -26,24 +24,21 @@ from oncodrift.store.entries import (
 from oncodrift.store.journal import Journal
 from oncodrift.store.playback import Playback
 from oncodrift.store.queries import LAST
-from oncodrift.stream import joining
+from oncodrift.stream import findings
 from oncodrift.stream.answers import Answer, Receipt, Registered, answer_with
-from oncodrift.stream.joining import Finding
+from oncodrift.stream.findings import Finding
 from oncodrift.stream.messages import (
-    MAX_NAME,
     Arrival,
     GeneList,
     LabelMessage,
     Message,
     hash_genes,
 )
+from oncodrift.stream.profile_checks import check_genes, is_repeat
 from oncodrift.stream.refusals import Busy, Conflict
 
 MAX_WAITING = 100_000
 MAX_GENE_LISTS = 1000
-TRIAL_LABELS, TRIAL_GENES = 10, 20
-"""A model with fewer of either may stem from trying the service out. A real profile that shares
-no gene with it is taken all the same."""
 
 
 class Learner:
@@ -99,9 +94,9 @@ class Learner:
         """Refuse the profile, or give what is held of its sample."""
         self.engine.check_source(arrival.details.source)
         self.engine.check_label(arrival.label)
-        self._check_genes(arrival)
+        check_genes(arrival, self.playback)
         sample = self.journal.sample(arrival.sample_id) or StoredSample(arrival.sample_id)
-        if sample.profile and not self._is_repeat(arrival, sample.profile):
+        if sample.profile and not is_repeat(arrival, sample.profile, self.journal):
             raise Conflict(
                 f"the sample {sample.sample_id!r} is already held, with other values, source or "
                 "details: give this one another id, or erase that one with 'forget'"
@@ -125,34 +120,6 @@ class Learner:
         self.journal.add_rejection(rejection)
         self._post("rejected", rejection.sample_id, rejection)
 
-    def _check_genes(self, arrival: Arrival) -> None:
-        engine, index, ids = self.engine, self.playback.index, arrival.ids
-        if len(arrival.values) != len(ids):
-            raise InputError(f"there are {len(arrival.values)} values for {len(ids)} gene ids")
-        trial = sum(engine.label_counts.values()) < TRIAL_LABELS or len(index) < TRIAL_GENES
-        smaller = len(ids) < min(len(index), TRIAL_GENES)
-        if self.playback.snapshot.genes_are_fixed or smaller or not trial:
-            index.check_shared(ids)
-        if max(map(len, more := index.lacks(ids)), default=0) > MAX_NAME:
-            raise InputError(f"a gene id is past the limit of {MAX_NAME} characters")
-        if not engine.genes:
-            if len(more) < 2:
-                raise InputError("a state's first profile needs at least two genes")
-            Engine.start(more, engine.settings)  # It refuses a panel that has none of them.
-
-    def _is_repeat(self, arrival: Arrival, stored: StoredProfile) -> bool:
-        """Whether a profile says what the stored one does, under whatever ids and in any order."""
-        if replace(stored.details, units=arrival.details.units) != arrival.details:
-            return False
-        (ids, values), given = self.journal.sent(stored.seq), arrival.values
-        if ids != arrival.ids:
-            index = GeneIndex(ids)
-            if not self.journal.is_cut(stored.seq):
-                genes = resolve(ids)
-                index = GeneIndex(genes + GeneIndex(genes).lacks(arrival.ids))
-            values, given = index.arrange(ids, values), index.arrange(arrival.ids, given)
-        return np.array_equal(values, given, equal_nan=True)
-
     def _call_new(self, arrival: Arrival, waiting: StoredSample) -> Answer:
         sample_id, details = arrival.sample_id, arrival.details
         seq = self.journal.append(Called(sample_id, details))
@@ -165,13 +132,13 @@ class Learner:
         sample = StoredSample(sample_id, StoredProfile(seq, details, record))
         self.journal.save_sample(sample)
         early = self._early_findings(waiting, details.source)
-        if early_label := joining.prevailing([e for e in early if isinstance(e, Labelled)]):
+        if early_label := findings.prevailing([e for e in early if isinstance(e, Labelled)]):
             self._join_early_label(sample, early_label)
         if label := self.engine.check_label(arrival.label):
             # A label that was sent by itself outranks the one on the profile.
             effect: Effect = "superseded" if sample.labelled else "recorded"
             self._record(sample, Labelled(sample_id, label, 0, effect, None))
-        if outcome := joining.prevailing([e for e in early if isinstance(e, FollowedUp)]):
+        if outcome := findings.prevailing([e for e in early if isinstance(e, FollowedUp)]):
             self._record(sample, replace(outcome, effect="joined", source=None))
         answer = answer_with(record.call, sample_id, details.source, label)
         self._post("calls", sample_id, answer)
@@ -185,7 +152,7 @@ class Learner:
         for logged in self.journal.history(waiting.sample_id):
             if isinstance(entry := logged.entry, Labelled | FollowedUp):
                 try:
-                    joining.check_source(entry, source)
+                    findings.check_source(entry, source)
                 except Conflict as error:
                     self.journal.drop_entry(logged.seq)
                     kind = "label" if isinstance(entry, Labelled) else "outcome"
@@ -206,7 +173,7 @@ class Learner:
         known = self.journal.sample(finding.sample_id)
         sample = known or StoredSample(finding.sample_id)
         if sample.profile:
-            joining.check_source(finding, sample.profile.details.source)
+            findings.check_source(finding, sample.profile.details.source)
             finding = replace(finding, source=None)
         classes = self.engine.settings.classes
         if isinstance(finding, Labelled) and label_key(finding.label, classes) is None:
@@ -214,10 +181,10 @@ class Learner:
         held = (sample.labelled, sample.outcome)
         standing = next((each for each in held if isinstance(each, type(finding))), None)
         if any(held):
-            before = joining.earlier(finding, self.journal.history(sample.sample_id))
+            before = findings.earlier(finding, self.journal.history(sample.sample_id))
             if sample.profile is None:
-                standing = joining.prevailing(before)
-            if answer := joining.answer_to_repeat(finding, before, standing):
+                standing = findings.prevailing(before)
+            if answer := findings.answer_to_repeat(finding, before, standing):
                 return answer
         if isinstance(finding, Labelled):
             previous = standing.label if isinstance(standing, Labelled) else None
@@ -228,8 +195,8 @@ class Learner:
                 f"the limit of {self.max_waiting:,} samples that wait for their profiles is "
                 "reached: send the profiles first"
             )
-        effect = joining.effect_of(finding, standing, sample)
-        return joining.receipt_for(self._record(sample, replace(finding, effect=effect)))
+        effect = findings.effect_of(finding, standing, sample)
+        return findings.receipt_for(self._record(sample, replace(finding, effect=effect)))
 
     def _check_label(self, label: str | None, *, correcting: bool) -> str | None:
         """The class that a label means. A correction may pass the limit that typos have reached."""

@@ -62,7 +62,9 @@ def test_a_restored_service_says_all_that_the_original_did(oncodrift, tmp_path, 
         assert http.get("/v1/status").json().items() >= expected["status"].items()
         assert http.get("/v1/events?follow=false").text == expected["events"]
         for sample in expected["samples"]:
-            assert http.get(f"/v1/samples/{sample['sample_id']}").json().items() >= sample.items()
+            found = http.get(f"/v1/samples/{sample['sample_id']}").json()
+            sample.pop("doubtful", None)  # Each engine judges that anew.
+            assert {name: found[name] for name in sample} == sample
         call = http.post("/v1/profiles", json=streams.profile(55)).json()
         joined = http.get(f"/v1/samples/{call['sample_id']}").json()
         assert call["model_version"] == expected["status"]["model_version"]

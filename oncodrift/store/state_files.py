@@ -58,8 +58,8 @@ class Shelf:
             self.file(number).unlink()
 
 
-class Layout:
-    """The files of a state."""
+class StateFiles:
+    """The paths of a state's journal, snapshots and models, with its marker and its lock."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if not isinstance(path, str | os.PathLike):

@@ -61,7 +61,7 @@ async function classify() {
   } catch (error) {
     const cause = error instanceof Refusal ? error.message : "the service did not answer. Try again.";
     tell(uploadForm, `${name} was not classified: ${cause}`, "bad");
-    if (/ --[a-z]|gene map/.test(cause)) uploadForm.querySelector("details").open = true;
+    if (error instanceof Refusal) uploadForm.querySelector("details").open = true;
   }
   uploads.busy = null;
 }

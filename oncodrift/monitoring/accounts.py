@@ -69,8 +69,8 @@ def account_of(incident: Incident, *, frozen: bool = False) -> Account:
             others = incident.usual
             return Account(
                 f"The labels from {who} contradict its calls",
-                f"Since {since}, its labels disagreed with {failed} samples that were called."
-                + ("" if others is None else f" Other sources' labels agree with {others:.0%}."),
+                f"It began around {since}. Its labels disagreed with {failed} called samples."
+                + ("" if others is None else f" Elsewhere {others:.0%} agree."),
                 f"Ask {who} to check its sample sheet for swapped or shifted rows, and to correct "
                 "the labels. If they are right, its assay or its use of the subtypes differs.",
             )
@@ -78,7 +78,8 @@ def account_of(incident: Incident, *, frozen: bool = False) -> Account:
             share = "No" if incident.failed == incident.judged else "Too often, no"
             return Account(
                 f"{share} call for the samples from {who}",
-                f"Since {since}, {failed} got no call. The commonest reason: {incident.reason}.",
+                f"It began around {since}, and {failed} got no call. The commonest reason: "
+                f"{incident.reason}.",
                 remedy_for(incident.cause),
             )
         case "shift":

@@ -79,5 +79,5 @@ class CallWatch(Struct):
         uncalled = [call.status != "called" for call in calls]
         incident.judged, incident.failed = len(calls), sum(uncalled)
         incident.grave |= not self.sign or sum(uncalled[-SHUT_OUT:]) == SHUT_OUT
-        if refusal := commonest_refusal([*filter(SIGNS[self.sign].fails, calls)]):
+        if refusal := commonest_refusal(calls):
             incident.cause, incident.reason = refusal.cause, refusal.reason

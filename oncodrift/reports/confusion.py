@@ -27,12 +27,13 @@ def confusion_chart(
         "xgap": 1,
         "ygap": 1,
     }
+    room = 6 * max(map(len, names), default=0)
     layout = axes(
         "Most probable subtype",
         "Label",
         xaxis=named_cells([*names, "(none)"][: counts.shape[1]]),
         yaxis=named_cells(names) | {"autorange": "reversed"},
-        height=max(380, 160 + 22 * len(names)),
+        height=max(380, 120 + room + 26 * len(names)),
     )
     note = f"{counted}. The shade is the share of the row."
-    return Chart("Confusion matrix", [trace], layout, note, 100 + 30 * len(names))
+    return Chart("Confusion matrix", [trace], layout, note, 100 + room + 30 * len(names))

@@ -59,13 +59,13 @@ class SampleCall(Struct, frozen=True, kw_only=True):
 def sample_calls(
     arrivals: Sequence[Arrival],
     answers: Sequence[Answer],
-    model: Model = Model(genes=()),  # noqa: B008
+    model: Model,
 ) -> list[SampleCall]:
     """The samples that ``model`` gave these answers for."""
     index, samples = GeneIndex(model.genes), []
     for arrival, answer in zip(arrivals, answers, strict=True):
         drivers, levels = answer.drivers or {}, {}
-        if drivers and model.genes:
+        if drivers:
             profile = arrival.details.profile(index.align(arrival.ids, arrival.values))
             levels = model.gene_levels(profile, drivers)
         samples.append(

@@ -73,7 +73,7 @@ function drawFigures(node, { figures }) {
   for (const { name, value, note } of figures) {
     const tile = element("div", node);
     element("dt", tile, name);
-    element("dd", tile, value);
+    element("dd", tile, value, value.length > LONG_CELL / 2 ? "long" : "");
     if (note) element("dd", tile, note, "note");
   }
 }

@@ -6,7 +6,8 @@ const CHART_STYLE = {
   font: { family: "system-ui, sans-serif", size: 12, color: "#1c2430" },
   margin: { t: 16, r: 16, b: 48, l: 56 },
   hoverlabel: { namelength: -1 },
-  xaxis: AXIS,
+  // Plotly drops a slanted label that would stick out at the side, so long ones stand upright.
+  xaxis: { ...AXIS, autotickangles: [0, 90] },
   yaxis: { ...AXIS, ticklabelstandoff: 4 },
 };
 const CHART_HEIGHT = 380;

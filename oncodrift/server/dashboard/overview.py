@@ -76,4 +76,4 @@ def _figures(summary: Summary | None, status: ServiceStatus, journal: Queries) -
 
 
 def _rate(per_second: float) -> str:
-    return f"{per_second:,.0f} a second" if per_second >= 1 else f"{60 * per_second:.0f} a minute"
+    return f"{per_second:,.0f} / s" if per_second >= 1 else f"{60 * per_second:.0f} / min"

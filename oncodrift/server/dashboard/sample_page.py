@@ -108,4 +108,4 @@ def _history(history: Sequence[Logged]) -> Table:
             case FollowedUp(time=months, event=event, effect=effect):
                 told = f"{'Event' if event else 'No event'} at {months:.1f} months ({effect})"
         rows.append([clock_time(logged.received), told])
-    return Table("The latest last", ["Time", "What came"], rows)
+    return Table("What came for this sample", ["Time", "Message"], rows)

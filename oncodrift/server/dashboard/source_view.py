@@ -79,4 +79,4 @@ def _shift_chart(runs: list[Counts]) -> Chart:
         shapes=[usual | {"line": {"width": 1, "dash": "dot"}}],
         height=110 + 18 * len(runs),
     )
-    return Chart("Shift by sequencing run", [trace], layout)
+    return Chart("Shift by sequencing run", [trace], layout, least_width=460)

@@ -57,9 +57,10 @@ function showStatus() {
   document.body.classList.toggle("stale", Boolean(problem));
 
   const troubled = state === "live" && ["warning", "bad"].includes(verdict.tone);
+  const others = Object.keys(verdict?.troubled ?? {}).filter((source) => source !== verdict.source);
   byId("banner").hidden = !troubled || (view === "overview" && !session.paused);
   byId("banner").dataset.tone = verdict?.tone;
-  setText(byId("banner").firstChild, troubled ? verdict.title : "");
+  setText(byId("banner").firstChild, troubled ? verdict.title + (others.length ? `. Also in trouble: ${others.join(", ")}` : "") : "");
   // A browser prints the title on each sheet, and names a saved PDF after it.
   const subject = { sample: `Sample ${query.get("id")}`, classify: "Subtype calls" }[view];
   document.title = `${state === "live" ? subject ?? verdict.title.split(":")[0] : words[state]} · oncodrift`;

@@ -33,7 +33,7 @@ class Journal(Queries):
         super().__init__(
             sqlite3.connect(file, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
         )
-        self._hashed: tuple[tuple[str, ...], str] = (), ""
+        self._last_genes: tuple[tuple[str, ...], str] = (), ""
         try:
             # FULL syncs the log at each commit. Secure deletion overwrites what is erased.
             self.sql.executescript(
@@ -71,9 +71,10 @@ class Journal(Queries):
 
     def save_profile(self, seq: int, ids: tuple[str, ...], values: Values) -> None:
         """Keep a profile as it came. Each list of gene ids is stored once."""
-        if ids != self._hashed[0]:
-            self._hashed = ids, hashlib.sha256(encode(ids)).hexdigest()[:32]
-        digest, floats = self._hashed[1], values.astype("<f4", copy=False).tobytes()
+        last, digest = self._last_genes
+        if ids is not last and ids != last:
+            digest = hashlib.sha256(encode(ids)).hexdigest()[:32]
+        self._last_genes, floats = (ids, digest), values.astype("<f4", copy=False).tobytes()
         if not self._number("SELECT 1 FROM sent_genes WHERE hash = ?", digest):
             self.sql.execute("INSERT INTO sent_genes VALUES (?, ?)", (digest, encode(ids)))
         row = seq, zlib.crc32(floats), floats, digest
@@ -156,6 +157,11 @@ class Journal(Queries):
         with self.transaction():
             self.sql.execute(f"CREATE TABLE spare AS SELECT zeroblob({SPARE_BYTES})")
             self.sql.execute("DROP TABLE spare")
+
+    def _sent_genes(self, digest: str) -> tuple[str, ...]:
+        # Handing back the very tuple that came spares comparing its ids with the model's again.
+        last, its_digest = self._last_genes
+        return last if digest == its_digest else super()._sent_genes(digest)
 
     def _blank_profile(self, seq: int) -> None:
         (genes,) = self.sql.execute("SELECT genes FROM profiles WHERE seq = ?", (seq,)).fetchone()

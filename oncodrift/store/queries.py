@@ -46,7 +46,7 @@ class Queries:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.sql = connection
-        self._sent_genes = functools.lru_cache(KEPT_GENE_LISTS)(self._read_sent_genes)
+        self._cached_genes = functools.lru_cache(KEPT_GENE_LISTS)(self._read_sent_genes)
 
     def sample(self, sample_id: str) -> StoredSample | None:
         found = self._samples_where("sample_id = ?", sample_id)
@@ -175,6 +175,9 @@ class Queries:
     def identity(self) -> str:
         """The id that tells this state from any other, a restored copy of it included."""
         return str(self.sql.execute("SELECT id FROM identity ORDER BY rowid DESC").fetchone()[0])
+
+    def _sent_genes(self, digest: str) -> tuple[str, ...]:
+        return self._cached_genes(digest)
 
     def _read_sent_genes(self, digest: str) -> tuple[str, ...]:
         if not (found := self._bodies(tuple[str, ...], "sent_genes WHERE hash = ?", digest)):

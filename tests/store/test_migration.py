@@ -152,6 +152,11 @@ def run_until(write, *arguments):
     return writes
 
 
+def spread_over(writes):
+    assert writes > 20
+    return np.unique(np.linspace(0, writes, KILLS + 2).round()[1:-1].clip(1)).astype(int).tolist()
+
+
 @pytest.mark.parametrize("command", ["classify", "versions", "restore"])
 def test_a_kill_at_any_write_loses_nothing(oncodrift, tmp_path, command):
     lab, backup = streams.save(tmp_path / "lab", rows=[59]), FIXTURES / "format-1-served.zip"
@@ -168,7 +173,21 @@ def test_a_kill_at_any_write_loses_nothing(oncodrift, tmp_path, command):
         shutil.rmtree(state)
         return writes
 
-    writes = attempt(0)
-    assert writes > 20
-    for write in np.unique(np.linspace(0, writes, KILLS + 2).round()[1:-1].clip(1)):
-        attempt(int(write))
+    for write in spread_over(attempt(0)):
+        attempt(write)
+
+
+def test_an_erasure_that_is_killed_is_done_whole_or_not_at_all(tmp_path):
+    Folder(original := unpack("format-1-served", tmp_path / "original")).model()
+
+    def attempt(write):
+        state = shutil.copytree(original, tmp_path / f"killed-{write}")
+        writes = run_until(write, "forget", "SYN000030", "--state", state)
+        with open_state(state) as held:
+            labels, samples = sum(held.engine.label_counts.values()), held.journal.totals().samples
+            stored = b"".join(file.read_bytes() for file in state.rglob("*.*"))
+        assert (samples, labels, b"SYN000030" in stored) in {(54, 48, True), (53, 47, False)}
+        return writes
+
+    for write in spread_over(attempt(0)):
+        attempt(write)

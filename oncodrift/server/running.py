@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from oncodrift.server.peers import is_owner
 
 MAX_CONNECTIONS = 1000
 HEADERS_WITHIN = 10
+UNREAD_WITHIN = 60
 FINISH_WITHIN = 20
 
 
@@ -120,4 +122,6 @@ def _listen(host: str, port: int) -> socket.socket:
             raise InputError(f"port {port} of {host} is in use: name another with --port") from None
         raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if sys.platform == "linux":  # The kernel drops a client that has stopped reading its answer.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * UNREAD_WITHIN)
     return listener

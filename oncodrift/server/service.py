@@ -75,9 +75,6 @@ class ServiceStatus(Struct, frozen=True, kw_only=True):
     version: str = __version__
 
 
-Status = ServiceStatus
-
-
 class SummaryCache:
     """The engine's summary, which only the learner's thread can make, kept until it is stale."""
 

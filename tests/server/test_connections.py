@@ -10,7 +10,7 @@ import pytest
 from oncodrift.server import running
 from oncodrift.store.queries import Queries
 from tests import streams
-from tests.services import client_of
+from tests.services import client_of, wait_for
 
 
 def dial(http, sent):
@@ -37,6 +37,15 @@ def test_headers_that_never_end_time_out(tmp_path, monkeypatch, first, unfinishe
             pass
         connection.sendall(unfinished)
         assert connection.recv(1000) == b""
+
+
+def test_a_client_that_never_reads_its_answers_loses_its_place(tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "UNREAD_WITHIN", 1, raising=False)
+    monkeypatch.setattr(running, "MAX_CONNECTIONS", 2)
+    request = b"GET /dashboard/static/plotly.min.js HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with client_of(tmp_path) as http, dial(http, 10 * request) as connection:
+        assert connection.recv(12).endswith(b"200")
+        wait_for(lambda: http.get("/healthz").status_code == 200)
 
 
 def test_listeners_share_their_reads_of_the_journal(tmp_path, monkeypatch):

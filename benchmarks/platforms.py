@@ -128,7 +128,7 @@ def main(shared: Path) -> None:
     columns = ["Reference", "New samples", "Alone", "called", "right", "Stream", "called", "right"]
     print_table("Accuracy and share called", columns, pairs(shared, PAIRS))
     print_table("Further pairs", columns, pairs(shared, FURTHER_PAIRS))
-    columns = ["Reference", "Other tissues", "Alone", "Stream", "Noise, shuffled", "Alone", "Stream"]
+    columns = ["Reference", "Other tissues", "Alone", "Stream", "Junk", "Alone", "Stream"]
     print_table("Samples called", columns, other_tissues(shared, OTHER_TISSUES))
     print_table("Further tissues", columns, other_tissues(shared, FURTHER_TISSUES))
 

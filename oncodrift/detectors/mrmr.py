@@ -1,12 +1,14 @@
 """Minimum-redundancy maximum-relevance gene selection (Ding and Peng, 2003)."""
 
 from collections.abc import Callable
-from typing import Literal
+from numbers import Integral
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
+from oncodrift.errors import InputError
 from oncodrift.stats.class_moments import ClassMoments
 
 Criterion = Literal["mid", "miq", "fcq"]
@@ -25,10 +27,30 @@ def mrmr(values: Values, labels: Ints, count: int = 10, criterion: Criterion = "
     with the genes chosen before it. ``fcq`` measures them by the F statistic and by correlation,
     the others by mutual information. A constant gene is never chosen, and a tie goes to the first.
 
+    Parameters
+    ----------
+    values
+        Samples by genes.
+    labels
+        Each sample's class.
+    count
+        The most genes to choose.
+    criterion
+        ``mid``, ``miq`` or ``fcq``.
+
+    Examples
+    --------
     >>> values = np.float32([[0, 5, 0], [0, 7, 1], [1, 5, 9], [1, 7, 9]])
     >>> mrmr(values, np.array([0, 0, 1, 1]), count=1).tolist()
     [0]
     """
+    values, labels = np.asarray(values), np.asarray(labels)
+    if values.ndim != 2 or values.dtype.kind not in "fiu" or labels.shape != values.shape[:1]:
+        raise InputError("mRMR takes numbers as samples by genes, and a label for each sample")
+    if not len(values) or np.isnan(values.sum()):
+        raise InputError("mRMR needs at least one sample, and no missing value")
+    if criterion not in get_args(Criterion) or not isinstance(count, Integral):
+        raise InputError("mRMR's count is a whole number, and its criterion mid, miq or fcq")
     measure = _by_variance if criterion == "fcq" else _by_information
     relevance, redundancy_with, open_genes = measure(values, labels)
     chosen: list[int] = []

@@ -10,7 +10,7 @@ from oncodrift.arrays import Values
 from oncodrift.detectors.accuracy_drop import AccuracyWatch
 from oncodrift.detectors.feature_drift import find_feature_drift
 from oncodrift.engine import evidence
-from oncodrift.engine.memory import Memory, Row, codes_of
+from oncodrift.engine.memory import Memory, Row, codes_of, comparable_genes
 from oncodrift.stats.class_moments import ClassMoments
 
 COMPARED_WINDOWS = 3
@@ -50,7 +50,10 @@ class DriftWatch(Struct, kw_only=True, eq=False):
         rows = scope.memory.rows[-drop.samples - COMPARED_WINDOWS * scope.window :]
         if learned and len(rows) > drop.samples:
             sides = rows[: -drop.samples], rows[-drop.samples :]
-            before, after = (ClassMoments.fit(scope.features(s), codes_of(s)) for s in sides)
+            genes = comparable_genes(*sides)
+            before, after = (
+                ClassMoments.fit(scope.features(s) * genes, codes_of(s)) for s in sides
+            )
             facts |= evidence.relevance_change(before, after, scope.genes, scope.classes)
             facts["since"] = min(row.position for row in sides[1])
         return Alarm(facts, drop.samples if learned else 0)
@@ -62,10 +65,12 @@ class DriftWatch(Struct, kw_only=True, eq=False):
         memory = scope.memory
         earlier = memory.since(self.steady_since)[: -len(window)]
         earlier = [row for row in earlier[-COMPARED_WINDOWS * scope.window :] if not row.doubt]
-        rows = earlier + [row for row in window if not row.doubt]
-        if not rows:
+        later = [row for row in window if not row.doubt]
+        if not earlier or not later:
             return None
-        drift = find_feature_drift(scope.features(rows), codes_of(rows), len(earlier), rng)
+        features = scope.features(earlier + later)
+        features *= comparable_genes(earlier, later)
+        drift = find_feature_drift(features, codes_of(earlier + later), len(earlier), rng)
         if drift is None:
             return None
         self.steady_since = memory.labels

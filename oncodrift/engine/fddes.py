@@ -1,10 +1,11 @@
 """The FDD-ES engine: call each profile, then learn from its label."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import Self
 
+import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
@@ -74,7 +75,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         """
         if not isinstance(settings, Settings):
             raise InputError("the settings must come from make_settings")
-        if isinstance(genes, str) or not all(isinstance(gene, str) for gene in genes):
+        listed = isinstance(genes, Collection) and not isinstance(genes, str)
+        if not listed or not all(isinstance(gene, str) for gene in genes):
             raise InputError("the genes must be a list of names")
         if len(genes) and settings.panel and GeneIndex(genes).locate(settings.panel).max() < 0:
             raise InputError(
@@ -212,8 +214,10 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
         Parameters
         ----------
-        profile, record
-            What :meth:`call` took and gave.
+        profile
+            What :meth:`call` took.
+        record
+            What it gave.
         label
             The sample's class. :meth:`check_label` says whether the settings allow it.
         """
@@ -252,15 +256,21 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
         Parameters
         ----------
-        profile, record
-            What :meth:`call` took and gave.
-        old, new
-            The label that stood, and the one that replaces it. None withdraws it.
+        profile
+            What :meth:`call` took.
+        record
+            What it gave.
+        old
+            The label that stood.
+        new
+            The one that replaces it. None withdraws it.
         relearn
             To correct many labels, pass False and call :meth:`relearn` after the last.
         """
         self._check(profile, record)
-        was, name = self._class_named(str(old)), self._class_named(new) if new else None
+        if not isinstance(old, str) or not isinstance(new, str | None):
+            raise InputError(f"labels must be text, not {old!r} and {new!r}")
+        was, name = self._class_named(old), self._class_named(new) if new else None
         if was not in self.label_counts:
             raise InputError(f"no sample has the label {old!r}, so it cannot be corrected")
         if not record.reference:
@@ -291,6 +301,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
     def is_doubtful(self, record: Record) -> bool:
         """Whether the sample's label is so unlikely that it counts for little."""
+        if not isinstance(record, Record):
+            raise InputError(f"expected the Record of a call, not {type(record).__name__}")
         return bool(self.learning.doubted(record.position))
 
     def doubtful_labels(self) -> list[DoubtfulLabel]:
@@ -313,16 +325,20 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
         Parameters
         ----------
-        profile, record
-            What :meth:`call` took and gave.
-        time, event
-            The months of follow-up, and whether they ended in the event.
+        profile
+            What :meth:`call` took.
+        record
+            What it gave.
+        time
+            The months of follow-up.
+        event
+            Whether they ended in the event.
         """
         self._check(profile, record)
-        try:
-            math.isnan(time)
-        except TypeError:
-            raise InputError(f"the time must be a number of months, not {time!r}") from None
+        if not isinstance(time, Real):
+            raise InputError(f"the time must be a number of months, not {time!r}")
+        if not np.isscalar(event) or event not in (True, False):
+            raise InputError(f"the event must be True or False, not {event!r}")
         preprocessed = self._assess_again(profile, record).preprocessed
         if preprocessed.fault:
             return
@@ -376,8 +392,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         """Set by each call. As a field it would be stored."""
         return None
 
-    def _check(self, profile: Profile, record: Record | None = None) -> None:
-        if not isinstance(profile, Profile) or not isinstance(record, Record | None):
+    def _check(self, profile: Profile, *records: Record) -> None:
+        if not isinstance(profile, Profile) or not all(isinstance(r, Record) for r in records):
             raise InputError("the engine takes a Profile, and the Record that its call gave")
         if len(profile.values) != len(self.genes):
             raise InputError(

@@ -6,7 +6,7 @@ and each subtype that has not been seen since.
 
 import numpy as np
 
-from oncodrift.arrays import Ints, Values
+from oncodrift.arrays import Ints, Mask, Values
 from oncodrift.stats.class_moments import ClassMoments
 
 FALSE_DISCOVERIES = 0.1
@@ -15,12 +15,12 @@ SHRINKAGE = 3
 """A subtype's new mean is pulled to the overall one with the weight of this many samples."""
 
 
-def forget_changed_genes(features: Values, codes: Ints, earlier: int) -> int:
+def forget_changed_genes(features: Values, codes: Ints, earlier: int, comparable: Mask) -> int:
     """In the first ``earlier`` rows, overwrite the genes whose class means have since changed.
 
     Each such row takes them from a later row of its class. While the class has few, the row is
     moved to their mean instead. Where nothing changed, as after a false alarm, nothing is lost.
-    The result is the number of changed genes.
+    Only ``comparable`` genes can have changed, and the result is how many did.
     """
     old = ClassMoments.fit(features[:earlier], codes[:earlier])
     new = ClassMoments.fit(features[earlier:], codes[earlier:])
@@ -28,6 +28,7 @@ def forget_changed_genes(features: Values, codes: Ints, earlier: int) -> int:
     if not len(shared):
         return 0
     genes = _changed_genes(old, in_old, new, in_new)
+    genes = genes[comparable[genes]]
     for code, before, after in zip(shared, in_old, in_new, strict=True):
         rows = np.flatnonzero(codes == code)
         stale, fresh = rows[rows < earlier], rows[rows >= earlier]

@@ -8,14 +8,18 @@ from typing import Self
 
 import numpy as np
 
-from oncodrift.arrays import Floats, Ints, Mask, Values
+from oncodrift.arrays import Ints, Mask, Values
 from oncodrift.engine.forgetting import forget_changed_genes
-from oncodrift.engine.memory import Row, codes_of, features_of
+from oncodrift.engine.memory import Row, codes_of, comparable_genes, features_of
 from oncodrift.engine.model import Voter
+from oncodrift.engine.novelty import misfit_of
 from oncodrift.engine.settings import Settings
+from oncodrift.engine.trust import HeldOutCall
+from oncodrift.ensemble.calibration import Ballot
 from oncodrift.ensemble.models import make_estimator
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.factor_model import FactorModel
+from oncodrift.profiles.restoration import Restorer
 from oncodrift.profiles.sources import Correction
 from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.covariates import covariate_value
@@ -49,7 +53,8 @@ class TrainingSet:
         features[:, gaps] = without_gaps(features[:, gaps])
         earlier, changed = sum(row.order <= drift for row in rows), 0
         if 0 < earlier < len(rows):
-            changed = forget_changed_genes(features, codes_of(rows), earlier)
+            comparable = comparable_genes(rows[:earlier], rows[earlier:])
+            changed = forget_changed_genes(features, codes_of(rows), earlier, comparable)
         return cls(rows, features, measured, changed)
 
     @cached_property
@@ -124,26 +129,29 @@ def forward_splits(rows: Sequence[Row], growth: float) -> Iterator[Split]:
         start = end
 
 
-def held_out_votes(
+def held_out_calls(
     splits: Iterable[Split],
     corrections: Mapping[int, Correction],
     drift: int,
     settings: Settings,
     classes: int,
-) -> Iterator[tuple[Row, Floats]]:
-    """Rows with the votes of a knowledge base that was fitted, genes and all, without them."""
+    *,
+    misfits: bool,
+) -> Iterator[HeldOutCall]:
+    """Calls by a knowledge base that was fitted, genes and all, without the rows that it calls."""
     for others, held in splits:
         training = TrainingSet.of(others, corrections, drift)
         if (voter := training.knowledge_base(settings, projected=False)) is None:
             return
-        if voter.raw_genes:
-            values = np.array([row.raw for row in held])
-        else:
-            values = features_of(held, corrections, training.moments.grand_mean)
+        features = features_of(held, corrections, training.moments.grand_mean)
+        values = np.array([row.raw for row in held]) if voter.raw_genes else features
         votes = np.zeros((len(held), classes))
         predictor = voter.predictor.given([row.covariates for row in held])
         votes[:, voter.codes] = predictor.probabilities(values)
-        yield from zip(held, votes, strict=True)
+        restorer = Restorer(training.factor_model()) if misfits else None
+        for row, own, ballot in zip(held, features, map(Ballot.of, votes), strict=True):
+            misfit = misfit_of(own, ballot.top, restorer, predictor) if restorer else None
+            yield HeldOutCall(row, ballot, misfit)
 
 
 def covariates_among(samples: Sequence[Row | Sample], names: Sequence[str]) -> list[str]:

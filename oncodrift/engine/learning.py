@@ -12,8 +12,8 @@ from oncodrift.detectors.mrmr import mrmr
 from oncodrift.engine import evidence
 from oncodrift.engine.alarms import DriftWatch, Scope
 from oncodrift.engine.discovery import Discovery, Window
-from oncodrift.engine.knowledge import Split, TrainingSet, folds_of, forward_splits, held_out_votes
-from oncodrift.engine.memory import Doubt, Memory, Row, codes_of, features_of
+from oncodrift.engine.knowledge import Split, TrainingSet, folds_of, forward_splits, held_out_calls
+from oncodrift.engine.memory import Memory, Row, codes_of, features_of
 from oncodrift.engine.model import Assessment, Model, Voter
 from oncodrift.engine.pool import Pool
 from oncodrift.engine.preprocessing import KnownSource, Preprocessed, Preprocessor
@@ -21,8 +21,8 @@ from oncodrift.engine.records import Event, EventKind
 from oncodrift.engine.schedule import GROWTH, RELAXED, Schedule
 from oncodrift.engine.segments import RECENT, Segment, Segments
 from oncodrift.engine.settings import Settings
-from oncodrift.engine.status import LEAST_SAMPLES
-from oncodrift.ensemble.calibration import WRONG_SHARES, Ballot, Calibration, Calibrator
+from oncodrift.engine.trust import HeldOutCall, TrackRecord
+from oncodrift.ensemble.calibration import WRONG_SHARES
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.quality import telling_patterns
@@ -30,11 +30,9 @@ from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.survival.model import RiskModel
 
 SHIFT_TEST_EVERY = 8
-RECENT_CALLS = 500
-"""The threshold is set on the confidences of this many calls."""
-
-ESTABLISHED = 5
-"""A label is doubted only once this many samples of its class are learned."""
+REVIEW_GROWTH, REVIEWED_FROM, REVIEWED_UNTIL = 1.5, 25, 600
+"""The first labels came before the model could doubt them. So they are judged again, by
+cross-validation, each time that they have grown by half."""
 
 
 class Learning(Struct, kw_only=True, eq=False):
@@ -56,8 +54,8 @@ class Learning(Struct, kw_only=True, eq=False):
     knowledge: Voter | None = None
     discovery: Discovery = field(default_factory=Discovery)
     pool: Pool = field(default_factory=Pool)
-    calibrator: Calibrator = field(default_factory=Calibrator)
-    confidences: list[float] = []
+    record: TrackRecord = field(default_factory=TrackRecord)
+    reviewed_at: int = 0
     drift: DriftWatch = field(default_factory=DriftWatch)
     alarm_until: int = 0
     events: list[Event] = []
@@ -88,7 +86,8 @@ class Learning(Struct, kw_only=True, eq=False):
             units=next((s.units for s in segments.all if s.number == segments.anchor), None),
             preprocessor=self.preprocessor.with_sources(sources),
             voters=self.pool.voters(self.knowledge, len(self.classes), settings),
-            calibration=self._calibration(),
+            calibration=self.record.calibration(self._counts()),
+            usual_misfit=self.record.usual_misfit(len(self.classes)),
             level=settings.level,
             absent=dict(settings.absent),
             risk=risk,
@@ -133,8 +132,7 @@ class Learning(Struct, kw_only=True, eq=False):
         ):
             return False
         if preprocessed.objection is None and assessment.call.confidence is not None:
-            self.confidences.append(assessment.call.confidence)
-            del self.confidences[:-RECENT_CALLS]
+            self.record.note_call(assessment.call.confidence)
         segment = self._join(profile, preprocessed, self.position)
         if self._follow_shift(segment, adapt=adapt):
             return True
@@ -169,9 +167,9 @@ class Learning(Struct, kw_only=True, eq=False):
         )
         ballot = assessment.ballot
         if ballot is not None and len(model.classes) > 1 and not preprocessed.objection:
-            if code < len(model.classes) and model.sizes[code] >= ESTABLISHED:
-                row.doubt = self._doubt(model.calibration, ballot, code)
-            self.calibrator.learn(ballot, code, model.calibration.counts)
+            others = model.sizes[code] if code < len(model.classes) else 0
+            call = HeldOutCall(row, ballot, assessment.misfit)
+            self.record.note_label(call, model.calibration, others)
         self.memory.add(row, settings.capacity)
         self.pool.note_source(profile.source)
         self.pool.learn(preprocessed.features, row, assessment.knowledge_top == code, settings)
@@ -180,6 +178,7 @@ class Learning(Struct, kw_only=True, eq=False):
         if row.order - self.discovery.closed_at >= self.window:
             due |= self._close_window()
         if due:
+            self._review_if_due()
             self.refit()
         if due or not settings.refits_knowledge:
             return True
@@ -238,23 +237,17 @@ class Learning(Struct, kw_only=True, eq=False):
             row.doubt = None
         self.drift.accuracy.clear()
         growth = GROWTH * RELAXED if self.settings.reads_raw_values else GROWTH
+        self.reviewed_at = 0
         self._validate(forward_splits(self.memory.rows, growth))
 
     def _validate(self, splits: Iterable[Split]) -> None:
         """Calibrate and judge the labels on held-out calls, and then refit."""
         memory = self.memory
         self.pool.clear_leads()
-        self.calibrator, self.confidences = Calibrator(), []
-        if memory.rows:
-            training = self._training_set()
-            if not training.changed:
-                memory.before_drift = 0
-            corrections, classes = self.segments.corrections(), len(self.classes)
-            votes = held_out_votes(splits, corrections, memory.before_drift, self.settings, classes)
-            recent = [
-                (row, Ballot.of(vote)) for row, vote in votes if row.order > memory.before_drift
-            ]
-            self._calibrate_on(sorted(recent, key=lambda pair: pair[0].order))
+        if memory.rows and not self._training_set().changed:
+            memory.before_drift = 0
+        self.record = self._held_out(splits, misfits=True)
+        self._review_if_due()
         self.refit()
 
     def end_reference(self) -> None:
@@ -304,26 +297,24 @@ class Learning(Struct, kw_only=True, eq=False):
         counts = np.bincount(codes_of(self.memory.rows), minlength=len(self.classes))
         return counts.astype(np.float64) + 1
 
-    def _calibration(self) -> Calibration:
-        return self.calibrator.fitted(self._counts(), self.confidences)
+    def _held_out(self, splits: Iterable[Split], *, misfits: bool) -> TrackRecord:
+        """The record of held-out calls since the last drift, which also judge the rows' labels."""
+        if len(self.classes) < 2:
+            return TrackRecord()
+        drift, corrections = self.memory.before_drift, self.segments.corrections()
+        calls = held_out_calls(
+            splits, corrections, drift, self.settings, len(self.classes), misfits=misfits
+        )
+        recent = sorted((c for c in calls if c.row.order > drift), key=lambda c: c.row.order)
+        return TrackRecord.of(recent, self._counts())
 
-    def _calibrate_on(self, held_out: Sequence[tuple[Row, Ballot]]) -> None:
-        counts = self._counts()
-        if len(counts) < 2:
+    def _review_if_due(self) -> None:
+        labels = self.memory.labels
+        if self.settings.kb != "ranball" or self.reference or labels > REVIEWED_UNTIL:
             return
-        for row, ballot in held_out:
-            self.calibrator.learn(ballot, row.code, counts)
-        calibration = self._calibration()
-        for row, ballot in held_out:
-            self.confidences.append(float(calibration.probabilities(ballot).max()))
-            judged = not row.confirmed and counts[row.code] > ESTABLISHED + 1
-            row.doubt = self._doubt(calibration, ballot, row.code) if judged else None
-        del self.confidences[:-RECENT_CALLS]
-
-    def _doubt(self, calibration: Calibration, ballot: Ballot, code: int) -> Doubt | None:
-        if self.calibrator.labels < LEAST_SAMPLES or not calibration.doubts(ballot, code):
-            return None
-        return Doubt(ballot.top, float(calibration.probabilities(ballot)[code]))
+        if labels >= max(REVIEW_GROWTH * self.reviewed_at, REVIEWED_FROM):
+            self.reviewed_at = labels
+            self._held_out(folds_of(self.memory.rows), misfits=False)
 
     def _join(self, profile: Profile, preprocessed: Preprocessed, position: int) -> Segment:
         segment = self.segments.open_for(profile, position)
@@ -374,7 +365,7 @@ class Learning(Struct, kw_only=True, eq=False):
     def _note_change(self, labels: int) -> None:
         """The relation of genes to subtypes changed this many learned labels ago."""
         self.schedule.restart(labels)
-        self.calibrator, self.confidences = Calibrator(), []
+        self.record = TrackRecord()
         since = self.memory.since(self.memory.labels - labels)
         if sum(row.doubt is not None for row in since) > WRONG_SHARES[-1] * len(since):
             for row in since:  # So many are no slips: it was the model that was wrong.

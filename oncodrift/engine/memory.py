@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from oncodrift.arrays import Ints, Values, padded
+from oncodrift.arrays import Ints, Mask, Values, padded
 from oncodrift.profiles.sources import Correction
 
 
@@ -67,6 +67,12 @@ class Memory(Struct, kw_only=True, eq=False):
 
 def codes_of(rows: Sequence[Row]) -> Ints:
     return np.array([row.code for row in rows], np.int64)
+
+
+def comparable_genes(earlier: Sequence[Row], later: Sequence[Row]) -> Mask:
+    """Those that both sides measured about as often. A new platform's gaps are no drift."""
+    missing = [np.isnan([row.scores for row in rows]).mean(axis=0) for rows in (earlier, later)]
+    return np.asarray(np.abs(missing[0] - missing[1]) < 0.25)
 
 
 def features_of(rows: Sequence[Row], corrections: Mapping[int, Correction], fill: Values) -> Values:

@@ -4,12 +4,14 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import replace as with_fields
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Values
+from oncodrift.engine.novelty import MOST_MISFIT, Misfit, UsualMisfit, misfit_of
 from oncodrift.engine.preprocessing import KnownSource, Preprocessed, Preprocessor
 from oncodrift.engine.records import Call
 from oncodrift.engine.settings import Settings
@@ -66,6 +68,7 @@ class Assessment(Struct, frozen=True, kw_only=True, eq=False):
     preprocessed: Preprocessed
     cause: Cause | None
     ballot: Ballot | None = None
+    misfit: Misfit | None = None
     knowledge_top: int | None = None
 
 
@@ -83,6 +86,7 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     preprocessor: Preprocessor = field(default_factory=Preprocessor)
     voters: tuple[Voter, ...] = ()
     calibration: Calibration = field(default_factory=Calibration)
+    usual_misfit: UsualMisfit | None = None
     level: float = 0.9
     absent: dict[str, tuple[str, ...]] = {}
     risk: RiskModel = field(default_factory=RiskModel)
@@ -137,6 +141,8 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
 
     def drivers(self, profile: Profile, count: int = 10) -> dict[str, float]:
         """The genes that did most for the top class against its rival, with their log odds."""
+        if not isinstance(count, Integral) or count < 0:
+            raise InputError(f"the count of genes must be a whole number, not {count!r}")
         assessment = self.assess(profile)
         if assessment.ballot is None:
             return {}
@@ -156,7 +162,7 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         profile = self._on_own_genes(profile)
         preprocessed = self.preprocessor(profile, source)
         votes = self._votes(profile, preprocessed)
-        ballot = top = alone = None
+        ballot = top = alone = misfit = None
         named: dict[str, float] = {}
         unfit = objection = preprocessed.objection
         if votes.any():
@@ -166,7 +172,11 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             top = self.classes[ballot.top]
             named = dict(zip(self.classes, chances.tolist(), strict=True))
             alone = int(votes[0].argmax()) if self.knowledge_base else None
+            if self.preprocessor.model and not unfit:
+                restorer, knowledge = self.preprocessor.restorer, self.voters[0].predictor
+                misfit = misfit_of(preprocessed.restored, ballot.top, restorer, knowledge)
             objection = unfit or self._objection(profile, preprocessed, ballot, chances)
+            objection = objection or self._may_be_new(ballot, misfit)
         else:
             objection = unfit or Objection("untrained", "nothing has been learned yet")
             objection = objection._replace(status="untrained")
@@ -194,6 +204,7 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             preprocessed=preprocessed,
             cause=objection.cause if objection else None,
             ballot=ballot,
+            misfit=misfit,
             knowledge_top=alone,
         )
 
@@ -239,6 +250,18 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             if sharp[ballot.top] >= self.threshold:
                 return _blurred(unsure, preprocessed)
         return unsure
+
+    def _may_be_new(self, ballot: Ballot, misfit: Misfit | None) -> Objection | None:
+        if self.usual_misfit is None or misfit is None:
+            return None
+        excess = self.usual_misfit.excess(ballot.top, misfit)
+        if excess <= MOST_MISFIT:
+            return None
+        return Objection(
+            "may_be_new",
+            f"it fits {self.classes[ballot.top]} worse than the learned samples do, by "
+            f"{excess:.1f} standard deviations: it may be of a new subtype, and a label would tell",
+        )
 
 
 def _blurred(unsure: Objection, preprocessed: Preprocessed) -> Objection:

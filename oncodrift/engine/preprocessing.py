@@ -13,12 +13,15 @@ from oncodrift.engine.presets import Normaliser, Ranks
 from oncodrift.engine.status import FAULTS, Cause, Objection
 from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.profile import Profile
-from oncodrift.profiles.quality import STRUCTURED, Shares, structure, unit_profile
+from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, structure
 from oncodrift.profiles.restoration import USUAL_DISTANCE, Restored, Restorer
 from oncodrift.profiles.sources import Correction
 
 LEAST_GENES = 30
 """Among fewer, ranks say little. A model of under twice as many needs half of its genes."""
+
+PANEL_GENES = 100
+"""On fewer of the model's genes, many real profiles fail the test for noise."""
 
 LEAST_DETECTED = 0.1
 """Of the measured genes. From a known source, a profile also needs half its usual share."""
@@ -196,13 +199,18 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     def _noise(self, scores: Values, correction: Correction) -> Objection | None:
         if self.model is None or self.patterns is None:
             return None
-        if np.count_nonzero(~np.isnan(scores)) < min(LEAST_GENES, len(scores) / 2):
+        genes = int(np.count_nonzero(~np.isnan(scores)))
+        if genes < min(LEAST_GENES, len(scores) / 2):
             return None  # It has other genes than those known, and they may yet be learned.
         if structure(scores, self.patterns) > STRUCTURED:
             return None
-        # A source that joined after the patterns were found has a mean profile of its own.
-        if structure(scores, unit_profile(correction.undo(self.model.centre))[None]) > STRUCTURED:
+        # The subtypes' means are fewer, and are there for a source that came after the patterns.
+        means = correction.undo(self.model.centre + self.model.subtypes * self.model.spread)
+        if structure(scores, main_patterns(list(means))) > STRUCTURED:
             return None
+        if genes < min(PANEL_GENES, len(scores) / 2):
+            reason = f"its {genes} genes are too few to tell it from noise: measure {PANEL_GENES}"
+            return Objection("telling_genes", reason)
         reason = "the profile follows no known pattern: it may be noise, or have its genes mixed up"
         return Objection("noise", reason)
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from oncodrift.arrays import Floats, Values, padded
 from oncodrift.detectors.source_shift import SourceShift, find_source_shift
 from oncodrift.engine.memory import Row, codes_of
-from oncodrift.engine.preprocessing import KnownSource, Preprocessor, platform_of
+from oncodrift.engine.preprocessing import MOST_MISMATCH, KnownSource, Preprocessor, platform_of
 from oncodrift.engine.status import LEAST_OF_CLASS
 from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.profile import Profile
@@ -22,7 +22,7 @@ from oncodrift.stats.running_moments import RunningMoments
 
 RECENT = 48
 REMEMBERED = 1000
-MISMATCH_PROFILES = 15
+MISMATCH_PROFILES, CLOSE_MISMATCH = 24, 0.8
 LEAST_STRAYS, MOST_STRAYS = 4, 12
 SETTLED, KNOWN_MIX = 20, 30
 """The labels from which a segment's correction, and its mix of subtypes, are relied on."""
@@ -82,14 +82,20 @@ class Segment(Struct, kw_only=True, eq=False):
     def note_mismatch(self, restorer: Restorer, start: Correction) -> None:
         """That of its typical profile before any offset, since an offset would hide another tissue.
 
-        Labels say that the tissue is right.
+        Labels say that the tissue is right. So, in a close case, does variation like the subtypes'.
         """
-        found = []
-        for _, scores in self.recent[-MISMATCH_PROFILES:] if self.labels < LEAST_OF_CLASS else ():
-            measured = ~np.isnan(scores)
-            features = start.apply(scores, restorer.model.centre)
-            found.append(restorer.mismatch(restorer.distance(features, measured)[1], measured))
-        self.mismatch = median(found) if found else 0.0
+        self.mismatch = 0.0
+        if self.labels >= LEAST_OF_CLASS or not self.recent:
+            return
+        recent = [scores for _, scores in self.recent[-MISMATCH_PROFILES:]]
+        features = np.array([start.apply(scores, restorer.model.centre) for scores in recent])
+        self.mismatch = median(
+            restorer.mismatch(restorer.distance(own, measured)[1], measured)
+            for own, measured in zip(features, ~np.isnan(recent), strict=True)
+        )
+        close = MOST_MISMATCH < self.mismatch < CLOSE_MISMATCH and len(recent) > LEAST_STRAYS
+        if close and restorer.variation(features, self.profiles.measured) > 0.5:
+            self.mismatch = MOST_MISMATCH
 
     def find_shift(self, model: FactorModel, rng: np.random.Generator) -> SourceShift | None:
         """A step in the recent profiles, once their subtypes are taken out."""
@@ -193,9 +199,17 @@ class Segments(Struct, kw_only=True, eq=False):
             segment.mismatch = 0.0
         elif preprocessor.model is not None:
             restorer = preprocessor.restorer
-            start = self._nearest(segment, restorer)
-            segment.correction = match_source(
-                restorer.model, start, segment.profiles, segment.labelled, segment.mix
+            settled = self._settled_before(segment)
+            start = _nearest(segment, settled, restorer)
+            # A gene that only this source has would be matched to itself, again and again.
+            shared = np.any([other.profiles.measured for other in settled], axis=0)
+            matched = match_source(
+                restorer.model, start, segment.profiles.on(shared), segment.labelled, segment.mix
+            )
+            segment.correction = replace(
+                matched,
+                gain=np.where(shared, matched.gain, segment.correction.gain),
+                offset=np.where(shared, matched.offset, segment.correction.offset),
             )
             segment.note_mismatch(restorer, start)
         segment.profiles.fade(REMEMBERED)
@@ -220,17 +234,22 @@ class Segments(Struct, kw_only=True, eq=False):
             if labelled := segment.labelled:
                 segment.labelled = replace(labelled, mean=padded(labelled.mean, added, np.nan))
 
-    def _nearest(self, segment: Segment, restorer: Restorer) -> Correction:
-        """The best-fitting correction among those of the segments with more labels."""
-        model, profiles = restorer.model, segment.profiles
-        mean, usable = profiles.mean.astype(np.float32), profiles.measured & model.known
-        if not usable.any():
-            return Correction.identity(len(mean))
-        level = float(mean[usable].mean())
-        variance = float((profiles.squares[usable] / profiles.count[usable]).mean()) - level**2
-        settled = [
-            other.as_source().correction_for(model, segment.genes, usable, level, variance)
-            for other in self.all
-            if other.number == self.anchor or other.labels > max(segment.labels, SETTLED)
-        ]
-        return min(settled, key=lambda c: restorer.distance(c.apply(mean, model.centre), usable)[0])
+    def _settled_before(self, segment: Segment) -> list[Segment]:
+        """The segments that one is matched to: the anchor, and those with more labels."""
+        least = max(segment.labels, SETTLED)
+        return [other for other in self.all if other.number == self.anchor or other.labels > least]
+
+
+def _nearest(segment: Segment, others: Sequence[Segment], restorer: Restorer) -> Correction:
+    """The correction that fits a segment best, among those of the others."""
+    model, profiles = restorer.model, segment.profiles
+    mean, usable = profiles.mean.astype(np.float32), profiles.measured & model.known
+    if not usable.any():
+        return Correction.identity(len(mean))
+    level = float(mean[usable].mean())
+    variance = float((profiles.squares[usable] / profiles.count[usable]).mean()) - level**2
+    starts = (
+        other.as_source().correction_for(model, segment.genes, usable, level, variance)
+        for other in others
+    )
+    return min(starts, key=lambda c: restorer.distance(c.apply(mean, model.centre), usable)[0])

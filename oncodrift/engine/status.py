@@ -5,9 +5,10 @@ A sample is ``called`` when all of these hold:
 1. It passed the quality checks, and is like the tumours that were learned.
 2. Enough samples of its subtype were learned.
 3. Its confidence reaches the threshold.
+4. It fits that subtype about as well as the learned samples do.
 
-Otherwise it is ``ambiguous`` if its two best subtypes together reach the threshold, and
-``unclassified`` if they do not.
+One that fails only the third is ``ambiguous`` if its two best subtypes together reach the
+threshold. Any other is ``unclassified``.
 """
 
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """How the stream has gone, for summary.json, the report and the dashboard. Its size is bounded."""
 
-from collections import Counter
-
 from msgspec import Struct
 
 from oncodrift.engine.fddes import Engine
@@ -58,8 +56,6 @@ class Summary(Struct, frozen=True, kw_only=True):
     samples: int
     position: int
     statuses: dict[str, int]
-    recent_statuses: dict[str, int]
-    last_labelled: int
     classes: list[str]
     model_version: int
     window: int
@@ -67,8 +63,6 @@ class Summary(Struct, frozen=True, kw_only=True):
     during_alarm: bool
     metrics: Scores
     rolling: Scores
-    since_alarm: Scores
-    """Those of the rolling calls that came after the last alarm."""
     baselines: dict[str, dict[str, float]]
     estimate: RecentEstimate
     overall: Estimate | None
@@ -101,14 +95,10 @@ def summarise(engine: Engine) -> Summary:
     alarm, checks = learning.during_alarm, validation.estimate_checks
     metrics, panel = validation.total.scores(classes), _panel(engine)
     members = {entry.gene for entry in panel}
-    raised = learning.alarm_until - learning.window
-    after_alarm = [scored for scored in validation.recent if scored.position > raised]
     return Summary(
         samples=engine.samples,
         position=learning.position,
         statuses=dict(validation.statuses),
-        recent_statuses=dict(Counter(validation.recent_statuses)),
-        last_labelled=max((scored.position for scored in validation.recent), default=0),
         classes=classes,
         model_version=engine.model.version,
         window=learning.window,
@@ -116,7 +106,6 @@ def summarise(engine: Engine) -> Summary:
         during_alarm=alarm,
         metrics=metrics,
         rolling=validation.rolling().scores(classes),
-        since_alarm=Tally.of(after_alarm).scores(classes),
         baselines=metrics.baselines,
         overall=validation.strata.accuracy(),
         doubtful_labels=len(learning.doubted()),

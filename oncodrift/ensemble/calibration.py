@@ -18,13 +18,20 @@ LOG_POWERS = np.linspace(-3.5, 2.5, 49)
 WRONG_SHARES = np.array([0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])
 
 _POWERS = np.exp(LOG_POWERS)[:, None]
-_PRIOR_LOSS = 2 * (LOG_POWERS - 0.4) ** 2 + 40 * WRONG_SHARES[:, None]
+_PRIOR_LOSS = 2 * (LOG_POWERS - 0.4) ** 2 + 25 * WRONG_SHARES[:, None]
+
+SEPARATION = 4.0
+"""About how far a vote's log odds move from one subtype to another. Calibrated log odds are a
+profile's place between the two over that place's variance, to which a blur adds."""
 
 DECAY = 0.998
 """Calibration reflects about the last 500 labels."""
 
 LEAST_VOTE = 1e-8
 """A tree's vote can be exactly zero, which no temperature could soften."""
+
+HARM = 8
+"""One wrong label costs the model about as much as this many right ones bring."""
 
 LEAST_WRONG_SHARE = 0.02
 """When a label is judged, at least this share is taken to be wrong, as it is in any lab."""
@@ -62,12 +69,8 @@ class Ballot(Struct, frozen=True, eq=False):
         """
         log_odds = power * self.log_odds + np.log(counts / counts[self.top])
         if self.blur is not None:
-            log_odds = log_odds / np.sqrt(1 + self.blur / HALVING_BLUR**2)
+            log_odds = log_odds / (1 + SEPARATION * power * self.blur)
         return softmax(np.minimum(log_odds, -1e-9 * (np.arange(len(counts)) != self.top)))
-
-
-HALVING_BLUR = 0.25
-"""A standard error of this much of the way between two subtypes halves the squared log odds."""
 
 
 class Calibration(Struct, frozen=True, kw_only=True, eq=False):
@@ -85,10 +88,10 @@ class Calibration(Struct, frozen=True, kw_only=True, eq=False):
         return ballot.probabilities(self.power, self.counts)
 
     def doubts(self, ballot: Ballot, label: int) -> bool:
-        """Whether a label is more likely to be a mistake than the sample's class."""
+        """Whether a label is so likely to be a mistake that learning it would do more harm."""
         wrong = max(self.wrong_share, LEAST_WRONG_SHARE)
         right = (1 - wrong) * self.probabilities(ballot)[label]
-        return bool(wrong * _mistaken(self.counts)[label] > right)
+        return bool(HARM * wrong * _mistaken(self.counts)[label] > right)
 
 
 class Calibrator(Struct, eq=False):

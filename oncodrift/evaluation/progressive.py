@@ -46,7 +46,6 @@ class Validation(Struct, kw_only=True):
     sources: dict[str, Tally] = {}
     recent: list[Scored] = []
     statuses: dict[str, int] = {}
-    recent_statuses: list[str] = []
     confidences: list[float] = []
     curve: list[Point] = []
     step: int = 5
@@ -59,8 +58,6 @@ class Validation(Struct, kw_only=True):
         self.statuses[status] = self.statuses.get(status, 0) + 1
         self.strata.note_call(status == "called", confidence)
         self.calls_since_label += 1
-        self.recent_statuses.append(status)
-        del self.recent_statuses[: -ROLLING // 2]
         if confidence is not None:
             self.confidences.append(confidence)
             del self.confidences[:-ROLLING]

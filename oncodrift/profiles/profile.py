@@ -9,6 +9,14 @@ import numpy as np
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
 
+_KINDS = (
+    ("source", str, "text"),
+    ("patient_id", str | None, "text"),
+    ("covariates", Mapping, "a dict"),
+    ("units", str | None, "text"),
+    ("date", datetime.date | None, "a date"),
+)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Profile:
@@ -52,7 +60,8 @@ class Profile:
             raise InputError("a profile's values must be numbers") from None
         if values.ndim != 1:
             raise InputError(f"a profile is one row of values, not of the shape {values.shape}")
-        if not isinstance(self.source, str):
-            raise InputError(f"a profile's source must be text, not {type(self.source).__name__}")
+        for name, kind, wanted in _KINDS:
+            if not isinstance(given := getattr(self, name), kind):
+                raise InputError(f"a profile's {name} must be {wanted}, not {type(given).__name__}")
         object.__setattr__(self, "values", values)
         object.__setattr__(self, "measured_genes", int(np.count_nonzero(values == values)))

@@ -19,6 +19,8 @@ USUAL_DISTANCE = 1.5
 LIKE_BIOLOGY = 0.5
 """How far an offset is expected to move co-expressed genes together, as tumours do."""
 
+RELEVANT_GENES = 500
+
 SHARE_VARIANCE = 4.0
 """A wide prior on each subtype's share, so that a blurred profile is not drawn to the centre."""
 
@@ -60,12 +62,21 @@ class Restorer:
         return np.argsort(self.model.variance, kind="stable")
 
     @cached_property
+    def _relevant(self) -> tuple[Ints, Values]:
+        """The most relevant genes, and the map to what the factors explain of their residuals."""
+        genes = np.argsort(-self.model.between, kind="stable")[:RELEVANT_GENES]
+        factors = self.model.factors[:, genes]
+        weighted = factors / self.model.noise[genes]
+        root = np.linalg.cholesky((weighted @ factors.T).astype(np.float64) + np.eye(len(factors)))
+        return genes, np.linalg.solve(root, weighted).astype(np.float32)
+
+    @cached_property
     def _lengths(self) -> Values:
         return np.square(self.model.subtypes).sum(axis=1)  # type: ignore[no-any-return]
 
     @cached_property
     def _usual_error(self) -> Floats:
-        return self._error(self._gram, 0)
+        return self._error(self._gram, 0, float(self.model.known.sum()))
 
     def distance(self, features: Values, measured: Mask) -> tuple[float, Values]:
         """The squared distance from the nearest subtype, over the usual one; and the residual."""
@@ -77,6 +88,17 @@ class Restorer:
         residual = deviation - model.subtypes[nearest] * usable
         usual = float(self._within @ usable) * (1 + 1 / int(model.sizes[nearest]))
         return float(np.square(residual) @ self._within) / (usual or 1.0), residual
+
+    def relevant_residual(self, features: Values, code: int) -> float:
+        """The mean square that a class and the factors leave on the most relevant genes."""
+        model, (genes, whitened) = self.model, self._relevant
+        place = min(int(np.searchsorted(model.codes, code)), len(model.codes) - 1)
+        residual = (features[genes] - model.centre[genes]) / model.spread[genes]
+        residual -= model.subtypes[place, genes]
+        explained = whitened @ residual
+        return max(float(residual**2 @ (1 / model.noise[genes]) - explained @ explained), 0) / len(
+            genes
+        )
 
     def mismatch(self, residual: Values, measured: Mask) -> float:
         """The share of a profile's variance that its subtype and the usual noise leave unexplained.
@@ -96,6 +118,21 @@ class Restorer:
         steady = max(float(excess[: len(genes) // 2].mean()), 0)
         variable = float(excess[-len(genes) // 5 :].mean())
         return max(steady, 2 * variable - steady) / variance
+
+    def variation(self, features: Values, measured: Mask) -> float:
+        """How far a source's profiles differ from each other as the subtypes do. 1 is as learned.
+
+        It is the regression of their correlations between genes on those that the subtypes cause.
+        An offset does not change it.
+        """
+        model, genes = self.model, measured & self.model.known
+        scores = features[:, genes] - features[:, genes].mean(axis=0)
+        scores /= np.maximum(scores.std(axis=0), 1e-3)
+        subtypes = (model.subtypes / np.sqrt(1 + model.between))[:, genes]
+        subtypes *= np.sqrt(model.mix, dtype=np.float32)[:, None]
+        own = np.square(subtypes).sum(axis=0)
+        seen = np.square(scores @ subtypes.T).sum() / len(scores) - scores.var(axis=0) @ own
+        return float(seen / max(np.square(subtypes @ subtypes.T).sum() - own @ own, 1e-6))
 
     def restore(
         self, features: Values, measured: Mask, distance: float, uncertainty: Floats | None
@@ -120,11 +157,12 @@ class Restorer:
         restored = loadings[:-1] @ self._basis[:-1]
         restored[genes] += noise * precision * (deviation - loadings @ basis)
 
+        error = self._error(gram, offset, float(noise @ precision))
         along = LIKE_BIOLOGY * size * model.unmixer.scatter
         blur = _between_each_two(along if uncertainty is None else along + uncertainty)
         return Restored(
             features=np.where(model.known, model.centre + restored * model.spread, features),
-            blur=blur + np.maximum(self._error(gram, offset) - self._usual_error, 0),
+            blur=blur + np.maximum(error - self._usual_error, 0),
         )
 
     def _prior(self, shares: float, offset: float) -> Floats:
@@ -132,11 +170,17 @@ class Restorer:
         classes, factors = len(self.model.codes), len(self.model.factors)
         return np.array([shares] * classes + [1.0] * factors + [CONTRAST * offset])
 
-    def _error(self, gram: Floats, offset: float) -> Floats:
-        """One over the squared Mahalanobis distance between each two classes."""
+    def _error(self, gram: Floats, offset: float, chance: float) -> Floats:
+        """One over the squared Mahalanobis distance between each two classes.
+
+        Means of few samples differ by chance, and that part tells new samples nothing. ``chance``
+        is the squared length of one sample's noise.
+        """
         classes, posterior = len(self.model.codes), _posterior(gram, self._prior(0, offset))
         products = gram[:classes, :classes] - gram[:classes] @ posterior @ gram[:, :classes]
-        return np.asarray(1 / np.maximum(4 * _between_each_two(products), 1e-6))
+        apparent, noise = 4 * _between_each_two(products), chance / self.model.sizes
+        real = np.maximum(apparent - noise[:, None] - noise, 1e-3)
+        return np.asarray(apparent / real**2)
 
 
 def _posterior(gram: Floats, prior: Floats) -> Floats:

@@ -38,6 +38,10 @@ class RunningMoments(Struct, eq=False):
         for sums in (self.count, self.total, self.squares):
             sums *= factor
 
+    def on(self, genes: Mask) -> "RunningMoments":
+        """As if no other gene had been measured."""
+        return RunningMoments(self.count * genes, self.total * genes, self.squares * genes)
+
     def widen(self, added: int) -> None:
         """Take in so many more genes, which no profile has measured yet."""
         self.count, self.total, self.squares = (

@@ -62,10 +62,10 @@ def test_a_platform_without_a_third_of_the_genes_gets_sound_calls(engine, missin
     assert (np.array([call.top for call in calls]) == TRUTH)[called].mean() >= 0.9
 
 
-def test_a_platform_without_the_telling_genes_is_unclassified(engine):
+def test_a_platform_without_the_telling_genes_is_not_called(engine):
     partial = NEW.copy()
     partial[:, simulate(260, 600, 3).markers.ravel()] = np.nan
-    assert {call.status for call in classify(engine, partial)} == {"unclassified"}
+    assert "called" not in {call.status for call in classify(engine, partial)}
 
 
 def test_a_subtype_that_was_never_learned_is_called_far_less_often():

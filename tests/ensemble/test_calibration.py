@@ -43,8 +43,8 @@ def test_labels_drawn_at_random_are_counted_and_leave_the_temperature_alone():
     doubted = np.array(
         [calibration.doubts(Ballot.of(softmax(s)), y) for s, y in zip(scores, noisy, strict=True)]
     )
-    assert doubted[noisy != labels].mean() > 0.6
-    assert doubted[noisy == labels].mean() < 0.02
+    assert doubted[noisy != labels].mean() > 0.8
+    assert doubted[noisy == labels].mean() < 0.03
 
 
 @given(

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.streams import print_table
-from oncodrift.cli.commands.evaluate import ModelOptions
+from oncodrift.api.evaluating import choose_estimators
 from oncodrift.evaluation.crossvalidation import cross_validation, hold_out
 from oncodrift.evaluation.scores import score
 from oncodrift.profiles.reading import read_cohort
@@ -38,7 +38,7 @@ def main(folder, *flags):
     trials = [cross_validation(cohort, folds=5, repeats=1, seed=0) for cohort in cohorts]
 
     def rows():
-        for name, estimator in ModelOptions(["all"]).estimators(seed=0).items():
+        for name, estimator in choose_estimators(["all"], seed=0).items():
             found = np.array([measure(estimator, trial) for trial in trials])
             cells = (f"{value:.3f} ({fit:.1f} s)" for value, fit in found)
             yield name, *cells, found[:, 0].mean()

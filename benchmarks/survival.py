@@ -99,13 +99,11 @@ def replayed(folder, name):
         if not prepared.fault:
             outcome = Outcome(
                 key=record.position,
-                features=prepared.features,
-                measured=prepared.measured,
+                profile=prepared.for_risk,
                 time=sample.time,
                 event=sample.event,
                 given=Risk(),
                 patient_id=sample.patient_id,
-                source=sample.source,
                 covariates=sample.covariates,
                 subtype=record.call.top,
             )
@@ -117,12 +115,10 @@ def on_arrival(steps, settings):
     """The risks that a stream gave to its patients, and their outcomes."""
     learner = RiskLearner(settings=settings)
     for outcome, scored, panel in steps:
-        features, source, measured = outcome.features, outcome.source, outcome.measured
         given = Risk()
         if scored:
-            known = outcome.covariates
-            given = learner.model.score(features, source, known, outcome.subtype, measured)
-            learner.note_profile(features, source, measured)
+            given = learner.model.score(outcome.profile, outcome.covariates, outcome.subtype)
+            learner.note_profile(outcome.profile)
         if panel != learner.panel:
             learner.set_panel(panel)
         learner.learn(structs.replace(outcome, given=given))
@@ -193,9 +189,9 @@ def second_lab(first, second, *, labels, outcomes):
 
 def labs(folder):
     metabric, scanb = (read_cohort(folder / "cohorts" / name) for name in ("metabric", "scanb"))
+    part = replace(metabric, samples=metabric.samples[:500], values=metabric.values[:500])
     sent = {
-        "profiles": {"labels": False, "outcomes": False},
-        "labels too": {"labels": True, "outcomes": False},
+        "labels": {"labels": True, "outcomes": False},
         "outcomes too": {"labels": True, "outcomes": True},
     }
     print_table(
@@ -203,7 +199,7 @@ def labs(folder):
         ["Labs", "The second sends", "Risks", "High", "Concordance", "Five years: given, observed"],
         (
             (f"{first.name}, {second.name}", what, *second_lab(first, second, **news))
-            for first, second in ((metabric, scanb), (scanb, metabric))
+            for first, second in ((metabric, scanb), (scanb, part))
             for what, news in sent.items()
         ),
     )

@@ -123,7 +123,7 @@ def evaluate_survival(
         settings = _laid_over(engine.settings.risk, chosen)
         wanted = [engine.model.genes[gene] for gene in engine.risk.panel]
         cohort = read_one(data, options, engine.model.genes, engine.model.units)
-        stored = check_stored(folder, engine.model, cohort, settings)
+        stored = check_stored(folder, engine, cohort, settings)
     if not wanted and not screens_all_genes(settings):
         raise InputError(
             "there are no genes to use: give --genes FILE, a --state that has discovered some, "

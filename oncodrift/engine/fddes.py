@@ -204,8 +204,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             )
         renew, risk = learning.observe(profile, latest, adapt=not self.frozen), self.risk.model
         if latest.preprocessed.objection is None:
-            features, measured = latest.preprocessed.features, latest.preprocessed.measured
-            self.risk.note_profile(features, profile.source, measured)
+            self.risk.note_profile(latest.preprocessed.for_risk)
         self._finish(renew=renew or self.risk.model is not risk)
         return record
 
@@ -344,13 +343,11 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             return
         outcome = Outcome(
             key=record.position,
-            features=preprocessed.features,
-            measured=preprocessed.measured,
+            profile=preprocessed.for_risk,
             time=time,
             event=event,
             given=record.risk,
             patient_id=profile.patient_id,
-            source=profile.source,
             covariates=dict(profile.covariates),
             subtype=record.call.top,
             date=profile.date,

@@ -182,8 +182,7 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             objection = objection._replace(status="untrained")
         risk = Risk(reason=unfit and unfit.reason)
         if not unfit:
-            features, measured = preprocessed.features, preprocessed.measured
-            risk = self.risk.score(features, profile.source, profile.covariates, top, measured)
+            risk = self.risk.score(preprocessed.for_risk, profile.covariates, top)
         call = Call(
             top=top,
             confidence=named[top] if top else None,

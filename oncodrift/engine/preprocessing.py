@@ -16,6 +16,7 @@ from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, structure
 from oncodrift.profiles.restoration import USUAL_DISTANCE, Restored, Restorer
 from oncodrift.profiles.sources import Correction
+from oncodrift.survival.centring import RiskProfile
 
 LEAST_GENES = 30
 """Among fewer, ranks say little. A model of under twice as many needs half of its genes."""
@@ -65,6 +66,7 @@ class KnownSource(Struct, frozen=True, kw_only=True, eq=False):
     """
 
     source: str
+    segment: int
     units: str | None
     genes: int
     profiles: int
@@ -93,6 +95,7 @@ class Preprocessed(Struct, frozen=True, kw_only=True, eq=False):
     measured: Mask
     features: Values
     restored: Values
+    for_risk: RiskProfile
     shares: Shares
     coverage: float = 1.0
     distance: float = 0.0
@@ -151,6 +154,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
                 measured=measured,
                 features=features,
                 restored=features,
+                for_risk=_for_risk(profile.source, own, scores),
                 shares=shares,
                 coverage=float(measured.mean()) if len(scores) else 0.0,
                 objection=_failed_library(shares, own),
@@ -171,6 +175,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             measured=measured,
             features=features,
             restored=restored.features,
+            for_risk=_for_risk(profile.source, own, scores, correction),
             shares=shares,
             coverage=coverage,
             distance=distance,
@@ -256,6 +261,17 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             f"limit is {MOST_MISMATCH}: it may be of another tissue. If it is only of another "
             "platform, stream about 20 labelled samples from it",
         )
+
+
+def _for_risk(
+    source: str, own: KnownSource | None, scores: Values, used: Correction | None = None
+) -> RiskProfile:
+    """Scores that were ranked among other genes than usual are put in their source's terms."""
+    if own is None:
+        return RiskProfile(scores, source, segment=None)
+    if used is not None and used is not own.correction:
+        scores = own.correction.undo(scores * used.gain + used.offset)
+    return RiskProfile(scores, source, own.segment, own.correction.gain)
 
 
 def _too_few_genes(genes: int, coverage: float, cause: Cause) -> Objection | None:

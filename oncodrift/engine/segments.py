@@ -71,6 +71,7 @@ class Segment(Struct, kw_only=True, eq=False):
     def as_source(self) -> KnownSource:
         return KnownSource(
             source=self.source,
+            segment=self.number,
             units=self.units,
             genes=self.genes,
             profiles=self.seen,

@@ -196,6 +196,12 @@ def check_count(name: str, value: object, least: int = 1) -> int:
     return int(value)
 
 
+def check_flag(name: str, value: object) -> None:
+    """A parameter that must be true or false."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+
+
 def check_correlation(value: object) -> None:
     """The parameter that limits how far two chosen genes may correlate."""
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:

@@ -1,12 +1,10 @@
 """The tables that ``oncodrift survival`` writes, and its closing lines."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import msgspec
 
 from oncodrift.profiles.cohort import Sample
-from oncodrift.reports.spreadsheet import save_csv
 from oncodrift.reports.survival import headline_rows, model_text, stored_text
 from oncodrift.survival.model import Risk
 from oncodrift.survival.summary import RiskSummary
@@ -51,13 +49,6 @@ def survival_tables(
         "risks": (risk_columns + [f"survival_{months}" for months in horizons], risks),
         "curves": (["risk_group", "months", "survival", "low", "high"], points),
     }
-
-
-def write_tables(
-    folder: Path, summary: RiskSummary, samples: Sequence[Sample], given: Sequence[Risk]
-) -> None:
-    for name, table in survival_tables(summary, samples, given).items():
-        save_csv(folder / f"{name}.csv", *table)
 
 
 def closing_lines(summary: RiskSummary) -> Iterator[str]:

@@ -10,7 +10,6 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from oncodrift.arrays import Values
 from oncodrift.profiles.cohort import Cohort
-from oncodrift.profiles.profile import Profile
 from oncodrift.store.entries import Details
 
 MAX_MESSAGE = 16 * 2**20
@@ -121,7 +120,3 @@ def arrival_at(cohort: Cohort, row: int, *, labelled: bool = True) -> Arrival:
     )
     label = sample.label if labelled else None
     return Arrival(sample.sample_id, details, cohort.genes, cohort.values[row], label)
-
-
-def profile_of(details: Details, values: Values) -> Profile:
-    return details.profile(values)

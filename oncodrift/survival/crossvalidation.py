@@ -11,7 +11,7 @@ from oncodrift.arrays import Floats, Ints
 from oncodrift.stats.blocks import blocks
 from oncodrift.stats.covariates import encode
 from oncodrift.stats.gaps import gene_means
-from oncodrift.survival.centring import MIN_PROFILES
+from oncodrift.survival.centring import MIN_PROFILES, RiskProfile
 from oncodrift.survival.curves import log_rank_z
 from oncodrift.survival.fitting import TrainingSet, cox_terms, fit_risk_model, fit_rule, in_spreads
 from oncodrift.survival.model import SUBTYPE, Risk, RiskModel, RiskSettings
@@ -76,7 +76,7 @@ def _fit(training: TrainingSet, settings: RiskSettings) -> RiskModel:
         return RiskModel(reason=str(failure))
     measured, sources = ~np.isnan(training.columns(model.genes)), np.array(training.sources)
     centres = {
-        source: np.where(measured[sources == source].any(axis=0), 0, np.nan).astype(np.float32)
+        source: {0: np.where(measured[sources == source].any(axis=0), np.float32(0), np.nan)}
         for source in _settled_sources(training.sources)
     }
     return msgspec.structs.replace(model, centres=centres)
@@ -97,7 +97,7 @@ def held_out_risks(cohort: TrainingSet, settings: RiskSettings, folds: Ints) -> 
             known = cohort.covariates[row]
             subtype = str(known[SUBTYPE]) if SUBTYPE in known else None
             deviations = scaled.values[row].astype(np.float32, copy=False)
-            given[row] = model.score(deviations, cohort.sources[row], known, subtype)
+            given[row] = model.score(RiskProfile(deviations, cohort.sources[row]), known, subtype)
     return given
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from oncodrift.arrays import Mask, Values
-from oncodrift.survival.centring import MIN_PROFILES, RECENT_PROFILES, SourceMean
+from oncodrift.arrays import Values
+from oncodrift.survival.centring import MIN_PROFILES, RECENT_PROFILES, RiskProfile, SourceMean
 from oncodrift.survival.cohorts import follow_up_of
 from oncodrift.survival.fitting import TrainingSet, fit_risk_model
 from oncodrift.survival.followup import DAYS_PER_MONTH, usable_time
@@ -20,19 +20,18 @@ from oncodrift.survival.ridge import NoFit
 from oncodrift.survival.summary import RiskSummary, summarise
 
 REFIT_GROWTH = 0.1
+KEPT_SEGMENTS = 8  # of each source, the latest used: the earlier ones serve late outcomes
 
 
 class Outcome(Struct, frozen=True, kw_only=True, eq=False):
     """A sample's follow-up so far, with what was known and ``given`` when the sample arrived."""
 
     key: int
-    features: Values
+    profile: RiskProfile
     time: float
     event: bool
     given: Risk
-    measured: Mask | None = None
     patient_id: str | None = None
-    source: str = ""
     covariates: Mapping[str, float | str] = {}
     subtype: str | None = None
     date: datetime.date | None = None
@@ -47,9 +46,7 @@ class RiskLearner(Struct, kw_only=True, eq=False):
     settings: RiskSettings = field(default_factory=RiskSettings)
     model: RiskModel = field(default_factory=RiskModel)
     patients: Patients = field(default_factory=Patients)
-    sources: dict[str, SourceMean] = {}
-    centred_at: dict[str, int] = {}
-    """How many profiles each source had sent when the model last took its mean."""
+    sources: dict[str, dict[int, SourceMean]] = {}
     panel: list[int] = []
     unusable: int = 0
     new_outcomes: int = 0
@@ -61,15 +58,19 @@ class RiskLearner(Struct, kw_only=True, eq=False):
         """Go on with so many genes. The new ones come last, and nobody has measured them yet."""
         self.patients.widen(genes)
 
-    def note_profile(self, features: Values, source: str, measured: Mask | None = None) -> None:
-        """Add a profile to its source's mean, after it was scored. It needs no label or outcome."""
-        mean = self.sources.setdefault(source, SourceMean())
-        mean.add(self._with_gaps(features, measured))
-        last = self.centred_at.get(source, 0)
-        due = mean.profiles - last > REFIT_GROWTH * min(last, RECENT_PROFILES)
+    def note_profile(self, profile: RiskProfile) -> None:
+        """Add a profile to its segment's mean, after it was scored. It needs no outcome."""
+        if profile.segment is None:
+            return
+        means = self.sources.setdefault(profile.source, {})
+        mean = means[profile.segment] = means.pop(profile.segment, SourceMean())
+        if len(means) > KEPT_SEGMENTS:
+            del means[next(iter(means))]
+        mean.add(profile.scores)
+        due = mean.profiles - mean.published > REFIT_GROWTH * min(mean.published, RECENT_PROFILES)
         if due and mean.profiles >= MIN_PROFILES:
-            self.centred_at[source] = mean.profiles
-            self.model = self.model.centred_on({source: mean})
+            mean.published = mean.profiles
+            self.model = self.model.centred_on(profile.source, means)
 
     def learn(self, outcome: Outcome) -> None:
         """Take an outcome. It replaces what its key, or a later sample of its patient, had said."""
@@ -78,14 +79,12 @@ class RiskLearner(Struct, kw_only=True, eq=False):
             return
         lot = lot_of(outcome.key, outcome.patient_id)
         earlier = self.patients.held.get(lot)
-        features = self._with_gaps(outcome.features, outcome.measured)
-        held_out = earlier.held_out if earlier else self._score(outcome, features)
+        held_out = earlier.held_out if earlier else self._score(outcome)
         patient = self._patient(outcome, held_out)
         # A later sample may have been scored by a model that knew this patient's outcome.
         if earlier is not None and (earlier.key < outcome.key or earlier == patient):
             return
-        mean = self.sources.get(outcome.source) or SourceMean()
-        self.patients.put(lot, patient, mean.deviations(features))
+        self.patients.put(lot, patient, self._deviations(outcome.profile))
         if lot in self.patients.rows:
             self.new_outcomes += 1
             self.new_events += patient.event != (earlier is not None and earlier.event)
@@ -109,8 +108,9 @@ class RiskLearner(Struct, kw_only=True, eq=False):
         except NoFit as failure:
             self.model = replace(self.model, reason=str(failure))
         else:
-            known_until = _known_until(self.patients.held.values())
-            self.model = replace(model, known_until=known_until).centred_on(self.sources)
+            for source, means in self.sources.items():
+                model = model.centred_on(source, means)
+            self.model = replace(model, known_until=_known_until(self.patients.held.values()))
 
     def summary(self, genes: Sequence[str]) -> RiskSummary:
         """``genes`` names every place of a profile."""
@@ -129,17 +129,16 @@ class RiskLearner(Struct, kw_only=True, eq=False):
         sampled = len(held) == self.patients.max_scored
         return replace(summary, unusable=self.unusable, sampled=sampled)
 
-    def _with_gaps(self, features: Values, measured: Mask | None) -> Values:
-        """A profile over all genes, with NaN for each that it lacks."""
-        self.widen(len(features))
-        profile = np.full(self.patients.genes, np.nan, np.float32)
-        np.copyto(profile[: len(features)], features, where=True if measured is None else measured)
-        return profile
-
-    def _score(self, outcome: Outcome, features: Values) -> float | None:
+    def _score(self, outcome: Outcome) -> float | None:
         """The present model's standard score. A risk given long ago may be of a poorer model."""
-        risk = self.model.score(features, outcome.source, outcome.covariates).risk
+        risk = self.model.score(outcome.profile, outcome.covariates).risk
         return None if risk is None else risk / self.model.scale
+
+    def _deviations(self, profile: RiskProfile) -> Values:
+        """A profile of a segment with no mean tells nothing of its genes, only of survival."""
+        means = self.sources.get(profile.source, {})
+        mean = None if profile.segment is None else means.get(profile.segment)
+        return (mean or SourceMean()).deviations(profile)
 
     def _scale(self) -> float:
         by_arrival = sorted(self.patients.held.values(), key=lambda patient: patient.key)
@@ -160,7 +159,7 @@ class RiskLearner(Struct, kw_only=True, eq=False):
         known = with_subtype(outcome.covariates, outcome.subtype)
         return Patient(
             key=outcome.key,
-            source=outcome.source,
+            source=outcome.profile.source,
             time=float(outcome.time),
             event=bool(outcome.event),
             entered=outcome.date.toordinal() if outcome.date else None,

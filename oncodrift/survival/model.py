@@ -8,11 +8,11 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from oncodrift.arrays import Floats, Ints, Mask, Values
+from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.stats.covariates import Covariates, Term, known_covariates
-from oncodrift.survival.centring import MIN_PROFILES, SourceMean
+from oncodrift.survival.centring import MIN_PROFILES, RiskProfile, SourceMean
 
 Rule = Literal["ridge", "paper"]
 Baseline = dict[str, float]
@@ -107,9 +107,9 @@ class RiskModel(Struct, frozen=True, kw_only=True, eq=False):
     """A Cox model whose risks are relative to the median patient of a profile's own source.
 
     ``main`` gives a standard score, and ``scale`` turns that into a log hazard. ``centres`` holds
-    each source's mean of the ``genes``, with NaN for one that it does not measure. A source with no
-    centre gets no risk, and one with no baseline gets no survival probabilities. With no ``main``
-    score, ``reason`` says why. Beside one, it says why the last refit failed.
+    the mean of the ``genes`` by source and segment, with NaN for a gene that is not measured there.
+    A profile with no centre gets no risk, and a source with no baseline no survival probabilities.
+    With no ``main`` score, ``reason`` says why. Beside one, it says why the last refit failed.
     """
 
     genes: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
@@ -117,7 +117,7 @@ class RiskModel(Struct, frozen=True, kw_only=True, eq=False):
     clinical: LinearScore = field(default_factory=LinearScore)
     combined: LinearScore = field(default_factory=LinearScore)
     scale: float = 1.0
-    centres: dict[str, Values] = {}
+    centres: dict[str, dict[int, Values]] = {}
     baselines: dict[str, Baseline] = {}
     shared_baseline: Baseline | None = None
     patients: int = 0
@@ -125,36 +125,29 @@ class RiskModel(Struct, frozen=True, kw_only=True, eq=False):
     known_until: float | None = None
     reason: str | None = "no outcomes are known yet"
 
-    def centred_on(self, sources: Mapping[str, SourceMean]) -> "RiskModel":
-        """This model with new centres for those of these sources that have profiles enough."""
+    def centred_on(self, source: str, means: Mapping[int, SourceMean]) -> "RiskModel":
+        """This model with the centres of those of a source's segments that have profiles enough."""
         centres = {
-            source: mean.centre(self.genes)
-            for source, mean in sources.items()
+            segment: mean.centre(self.genes)
+            for segment, mean in means.items()
             if mean.profiles >= MIN_PROFILES
         }
-        return replace(self, centres=self.centres | centres) if centres and self.main else self
+        if not (centres and self.main):
+            return self
+        return replace(self, centres=self.centres | {source: centres})
 
     def score(
-        self,
-        features: Values,
-        source: str = "",
-        covariates: Covariates | None = None,
-        subtype: str | None = None,
-        measured: Mask | None = None,
+        self, profile: RiskProfile, covariates: Covariates | None = None, subtype: str | None = None
     ) -> Risk:
-        """Score the normalised features of all genes. ``measured`` marks those not filled in."""
+        """One profile's risk, or the reason why it has none."""
         if self.main is None:
             return Risk(reason=self.reason)
-        if (centre := self.centres.get(source)) is None:
-            known_sources = f"; it knows {some(self.centres)}" if self.centres else ""
-            return Risk(
-                reason=f"a risk is relative to its source, and the model has not yet learned from "
-                f"{MIN_PROFILES} profiles of this one{known_sources}"
-            )
-        deviations = features[self.genes] - centre
+        source, segment = profile.source, profile.segment
+        centre = None if segment is None else self.centres.get(source, {}).get(segment)
+        if centre is None:
+            return Risk(reason=self._why_not_centred(source))
+        deviations = profile.less(centre, self.genes)
         gaps = np.isnan(deviations)
-        if measured is not None:
-            gaps |= ~measured[self.genes]
         # A source whose outcomes took part in the fit has shown what its own genes are worth.
         sizes = np.abs(self.main.weights)
         expected = sizes @ ~np.isnan(centre) if source in self.baselines else sizes.sum()
@@ -176,3 +169,9 @@ class RiskModel(Struct, frozen=True, kw_only=True, eq=False):
             combined=self.combined(deviations, known),
             known_until=self.known_until,
         )
+
+    def _why_not_centred(self, source: str) -> str:
+        need = f"a risk is relative to its source, and the model needs {MIN_PROFILES} profiles"
+        if source in self.centres:
+            return f"{need} since this one changed its platform or protocol"
+        return f"{need} of this one" + (f"; it knows {some(self.centres)}" if self.centres else "")

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct, field
 from numpy.typing import NDArray
 
-from oncodrift.arrays import Values
+from oncodrift.arrays import Values, padded
 from oncodrift.survival.model import Risk
 
 # Fixed point: half the size of float32, and many times quicker to read than float16.
@@ -69,11 +69,14 @@ class Patients(Struct, kw_only=True, eq=False):
             self.profiles = np.pad(self.profiles, ((0, 0), (0, more)))
 
     def put(self, lot: int, patient: Patient, deviations: Values) -> None:
+        self.widen(len(deviations))
         if lot not in self.held:
             self._admit(lot)
         self.held[lot] = patient
         if lot in self.rows:
-            self.profiles[self.rows[lot]] = _fixed_point(deviations)
+            self.profiles[self.rows[lot]] = _fixed_point(
+                padded(deviations, self.genes - len(deviations), np.nan)
+            )
         if len(self.lots) > self.max_scored:
             del self.held[self.lots.pop()]
 

@@ -81,6 +81,8 @@ def test_a_refused_fit_leaves_the_model_as_it_was(model, arguments, cause):
         (RanBALL, "members", 0),
         (RanBALL, "genes", ["ESR1"]),
         (RanBALL, "random_state", "x"),
+        (RanBALL, "ranks", "no"),
+        (Centroid, "adjust_batches", "no"),
         (Centroid, "correlation", -1),
         (Centroid, "covariates", "age"),
         (LVTrees, "trees", 2.5),

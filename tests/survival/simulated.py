@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from oncodrift.survival.centring import RiskProfile
 from oncodrift.survival.crossvalidation import fit_cohort
 from oncodrift.survival.fitting import TrainingSet
 from oncodrift.survival.learner import Outcome, RiskLearner
@@ -44,9 +45,9 @@ def training(values, follow_up, panel=None, covariates=None):
 
 
 def fitted(values, follow_up, settings, panel=None, covariates=None):
-    """A cohort's risk model, and the values that it reads: those less their source's mean."""
+    """A cohort's risk model, and the profiles that it reads: each less its source's mean."""
     model, centred = fit_cohort(training(values, follow_up, panel, covariates), settings)
-    return model, centred.values
+    return model, list(map(RiskProfile, centred.values, centred.sources))
 
 
 def stream(values, follow_up, learner=None, start=0, stop=None, covariates=None):
@@ -55,12 +56,14 @@ def stream(values, follow_up, learner=None, start=0, stop=None, covariates=None)
         learner = RiskLearner(panel=list(range(values.shape[1])))
     given = []
     for row in range(start, stop or len(values)):
-        known = {"source": f"lab{follow_up.stratum[row]}"}
-        known["covariates"] = covariates[row] if covariates else {}
-        given.append(learner.model.score(values[row], **known))
-        learner.note_profile(values[row], known["source"])
+        profile = RiskProfile(values[row], f"lab{follow_up.stratum[row]}")
+        known = covariates[row] if covariates else {}
+        given.append(learner.model.score(profile, known))
+        learner.note_profile(profile)
         time, event, _ = follow_up.take(row)
         learner.learn(
-            Outcome(key=row, features=values[row], time=time, event=event, given=given[-1], **known)
+            Outcome(
+                key=row, profile=profile, time=time, event=event, given=given[-1], covariates=known
+            )
         )
     return learner, given

@@ -4,6 +4,7 @@ from lifelines import CoxPHFitter
 from lifelines.statistics import logrank_test
 
 from oncodrift.errors import InputError
+from oncodrift.survival.centring import RiskProfile
 from oncodrift.survival.insample import paper_analysis
 from oncodrift.survival.model import RiskSettings
 from tests.survival.simulated import cohort, fitted, frame, names, outcomes, training
@@ -14,7 +15,7 @@ PAPER = RiskSettings(rule="paper")
 def test_risk_is_zero_at_the_median_patient_and_high_above_it():
     values, follow_up = cohort()
     model, centred = fitted(values * 3 + 7, follow_up, RiskSettings())
-    given = [model.score(profile, "lab0") for profile in centred]
+    given = [model.score(profile) for profile in centred]
     assert np.median([risk.risk for risk in given]) == pytest.approx(0, abs=1e-6)
     assert [risk.group == "high" for risk in given] == [risk.risk > 0 for risk in given]
 
@@ -22,7 +23,7 @@ def test_risk_is_zero_at_the_median_patient_and_high_above_it():
 def test_survival_probabilities_agree_with_lifelines_for_each_source():
     values, follow_up = cohort(strata=2)
     model, centred = fitted(values, follow_up, RiskSettings(horizons=(12, 36)))
-    given = [model.score(row, f"lab{s}") for row, s in zip(centred, follow_up.stratum, strict=True)]
+    given = list(map(model.score, centred))
     table = frame(np.array([[risk.risk] for risk in given]), follow_up)
     # With no step taken, lifelines keeps the coefficient at 1 and fits only the baselines.
     fitter = CoxPHFitter().fit(
@@ -42,20 +43,24 @@ def test_survival_probabilities_agree_with_lifelines_for_each_source():
 
 def test_no_probability_is_given_beyond_the_follow_up():
     model, centred = fitted(*cohort(), RiskSettings(horizons=(6.5, 240)))
-    assert list(model.score(centred[0], "lab0").survival) == ["6.5"]
+    assert list(model.score(centred[0]).survival) == ["6.5"]
 
 
 def test_a_profile_that_lacks_the_models_genes_gets_no_risk():
     model, centred = fitted(*cohort(), RiskSettings())
-    assert model.score(centred[0], "lab0", measured=np.arange(8) < 4).risk is not None
-    assert "too few" in model.score(centred[0], "lab0", measured=np.arange(8) >= 2).reason
+    with_main, without_main = (
+        model.score(RiskProfile(np.where(measured, centred[0].scores, np.nan), "lab0"))
+        for measured in (np.arange(8) < 4, np.arange(8) >= 2)
+    )
+    assert with_main.risk is not None
+    assert "too few" in without_main.reason
 
 
 def test_no_risk_lies_beyond_those_of_the_patients_learned():
     model, centred = fitted(*cohort(), RiskSettings())
-    highest = max(model.score(profile, "lab0").risk for profile in centred)
+    highest = max(model.score(profile).risk for profile in centred)
     outlier = np.float32([20, -20, 0, 0, 0, 0, 0, 0])
-    assert model.score(outlier, "lab0").risk == pytest.approx(highest)
+    assert model.score(RiskProfile(outlier, "lab0")).risk == pytest.approx(highest)
 
 
 def test_covariates_enter_the_risk_and_a_missing_one_counts_as_average():
@@ -69,7 +74,7 @@ def test_covariates_enter_the_risk_and_a_missing_one_counts_as_average():
     model, _ = fitted(values, follow_up, settings, covariates=known)
 
     def risk(**covariates):
-        return model.score(values[0], "lab0", covariates).risk
+        return model.score(RiskProfile(values[0], "lab0"), covariates).risk
 
     clean = frame(np.column_stack([age, male]), follow_up).drop(columns="stratum")
     per_year, for_men = CoxPHFitter().fit(clean, "time", "event").params_
@@ -124,5 +129,7 @@ def test_a_category_is_one_level_in_any_letter_case():
     typed = clean[:100] + [{"sex": known["sex"].lower()} for known in clean[100:]]
     settings = RiskSettings(covariates=("sex",), screen=False)
     models = [fitted(values, follow_up, settings, [5], known)[0] for known in (clean, typed)]
-    risks = [m.score(values[0], "lab0", {"sex": sex}).risk for m in models for sex in "Mm"]
+    risks = [
+        m.score(RiskProfile(values[0], "lab0"), {"sex": sex}).risk for m in models for sex in "Mm"
+    ]
     assert risks == pytest.approx([risks[0]] * 4)

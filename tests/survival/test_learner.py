@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from oncodrift.profiles.cohort import Sample
 from oncodrift.store.packing import from_bytes, to_bytes
 from oncodrift.survival import ridge
+from oncodrift.survival.centring import RiskProfile
 from oncodrift.survival.followup import reveal_outcomes
 from oncodrift.survival.learner import Outcome, RiskLearner
 from oncodrift.survival.model import Risk, RiskSettings
@@ -22,8 +23,8 @@ from tests.survival.simulated import cohort, names, outcomes, stream
 FEATURES = np.ones(8, np.float32)
 
 
-def told(learner, key, time, event, **more):
-    more = {"given": Risk(), "features": FEATURES} | more
+def told(learner, key, time, event, features=FEATURES, **more):
+    more = {"given": Risk(), "profile": RiskProfile(features)} | more
     learner.learn(Outcome(key=key, time=time, event=event, **more))
 
 
@@ -69,7 +70,7 @@ def test_a_longer_follow_up_replaces_the_earlier_one():
 @pytest.mark.parametrize("keys", [(1, 2, 3), (3, 1, 2)])
 def test_a_patient_counts_once_by_their_earliest_sample(keys):
     learner = RiskLearner()
-    learner.note_profile(0 * FEATURES, "")
+    learner.note_profile(RiskProfile(0 * FEATURES))
     for key in keys:
         told(learner, key, 10 * key, True, patient_id="P1", features=FEATURES * key)
     patients, profiles = learner.patients.with_profiles()
@@ -81,7 +82,7 @@ def test_memory_is_bounded_and_who_stays_does_not_depend_on_outcomes_or_their_or
     kept = []
     for order, event in ((range(400), True), (range(400)[::-1], False)):
         learner = RiskLearner(patients=Patients(max_scored=60, max_profiles=25))
-        learner.note_profile(-UNIT * FEATURES, "")
+        learner.note_profile(RiskProfile(-UNIT * FEATURES))
         for key in [*order, *order]:
             told(learner, key, 1 + key, event, features=FEATURES * key * UNIT)
         patients, profiles = learner.patients.with_profiles()
@@ -165,9 +166,9 @@ def test_validation_is_prospective_only_if_no_risk_drew_on_the_future(days, by_c
     ]
     learner, given = RiskLearner(panel=[0, 1]), []
     for after, row, *outcome in reveal_outcomes(samples):
-        for profile in values[len(given) : after]:
+        for profile in map(RiskProfile, values[len(given) : after]):
             given.append(learner.model.score(profile))
-            learner.note_profile(profile, "")
+            learner.note_profile(profile)
         told(learner, row, *outcome, features=values[row], given=given[row], date=dates[row])
     summary = learner.summary(names(values))
     assert (summary.design, summary.events) == (design, event.sum())

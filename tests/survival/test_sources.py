@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from oncodrift.survival.centring import RECENT_PROFILES, SourceMean
+from oncodrift.survival.centring import RECENT_PROFILES, RiskProfile, SourceMean
 from oncodrift.survival.learner import Outcome, RiskLearner
 from oncodrift.survival.model import RiskSettings
 from oncodrift.survival.risksets import FollowUp
@@ -11,18 +11,17 @@ from oncodrift.survival.validation import validate
 from tests.survival.simulated import cohort, names, outcomes, stream
 
 
-def arrive(learner, source, values, follow_up=None, measured=None, first_key=10_000):
-    """Patients from one source. A gene that it lacks holds a value that would ruin a risk."""
+def arrive(learner, source, values, follow_up=None, measured=True, first_key=10_000, **platform):
+    """Patients from one source, which has the ``measured`` genes."""
     given = []
-    for row, profile in enumerate(values):
-        features = profile if measured is None else np.where(measured, profile, np.float32(9))
-        given.append(learner.model.score(features, source, measured=measured))
-        learner.note_profile(features, source, measured)
+    for row, scores in enumerate(values):
+        profile = RiskProfile(np.where(measured, scores, np.nan), source, **platform)
+        given.append(learner.model.score(profile))
+        learner.note_profile(profile)
         if follow_up:
             time, event, _ = follow_up.take(row)
-            known = {"features": features, "measured": measured, "source": source}
-            outcome = Outcome(key=first_key + row, time=time, event=event, given=given[-1], **known)
-            learner.learn(outcome)
+            told = {"time": time, "event": event, "given": given[-1]}
+            learner.learn(Outcome(key=first_key + row, profile=profile, **told))
     return given
 
 
@@ -48,6 +47,15 @@ def test_a_lab_whose_values_move_is_followed(learner):
     values, _ = cohort(patients=500, seed=1)
     values[:, 0] += 1
     assert high_share(arrive(learner, "lab0", values)[300:]) == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_new_protocol_gets_a_mean_of_its_own_and_the_labs_baseline(learner):
+    values, _ = cohort(patients=100, seed=1)
+    plain = arrive(learner, "lab0", values, segment=1)
+    squeezed = arrive(learner, "lab0", values / 4 + 3, segment=2, gain=np.full(8, 4, np.float32))
+    assert "since this one changed its platform or protocol" in squeezed[9].reason
+    assert [r.risk for r in squeezed[10:]] == pytest.approx([r.risk for r in plain[10:]], abs=1e-4)
+    assert squeezed[-1].survival
 
 
 def test_survival_probabilities_wait_for_the_labs_own_events_and_then_hold(learner):
@@ -78,7 +86,9 @@ def test_genes_that_join_later_were_not_measured_in_the_patients_before(learner)
     values, _ = cohort(genes=10, seed=1)
     values[:, 9] += 5
     follow_up = outcomes(values[:, 9] - 5.0, np.random.default_rng(1))
-    assert learner.model.score(values[0], "lab0") == before.score(values[0, :8], "lab0")
+    assert learner.model.score(RiskProfile(values[0], "lab0")) == before.score(
+        RiskProfile(values[0, :8], "lab0")
+    )
     given = arrive(learner, "wider", values, follow_up)
     assert validate(given[150:], follow_up.take(np.arange(150, 300))).concordance.low > 0.55
     effect = next(gene for gene in learner.summary(names(values)).genes if gene.gene == "GENE9")
@@ -95,7 +105,7 @@ def test_a_lab_with_few_genes_keeps_its_risks_beside_one_with_many():
         values[:, 20:200] += generator.normal(size=(100, 1)).astype(np.float32)
         signal = 0.8 * values[:, 0] + (source == "many") * values[:, 20:200].mean(axis=1)
         told[source].append(outcomes(signal.astype(float), generator))
-        measured = few if source == "few" else None
+        measured = few if source == "few" else True
         given[source] += arrive(learner, source, values, told[source][-1], measured, 100 * batch)
     for source in given:
         follow_up = FollowUp(*map(np.concatenate, zip(*told[source][1:], strict=True)))

@@ -19,6 +19,7 @@ from oncodrift.ensemble.estimator import (
     ProfileClassifier,
     check_correlation,
     check_count,
+    check_flag,
     inner_folds,
 )
 from oncodrift.errors import InputError
@@ -116,6 +117,7 @@ class Centroid(ProfileClassifier):
     ) -> CentroidPredictor:
         check_count("genes", self.genes)
         check_correlation(self.correlation)
+        check_flag("adjust_batches", self.adjust_batches)
         names: object = self.covariates
         if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
             raise InputError(f"covariates must be a list of column names, not {names!r}")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sklearn.utils import check_random_state
 
 from oncodrift.arrays import Ints, Values
-from oncodrift.ensemble.estimator import LinearProfileClassifier, check_count
+from oncodrift.ensemble.estimator import LinearProfileClassifier, check_count, check_flag
 from oncodrift.ensemble.predictor import Predictor
 from oncodrift.ensemble.ranball.fit import Design, fit_ranball
 from oncodrift.profiles.cohort import Sample
@@ -74,8 +74,9 @@ class RanBALL(LinearProfileClassifier):
             genes=None if self.genes is None else check_count("genes", self.genes),
             seed=int(check_random_state(self.random_state).randint(2**31)),
         )
+        check_flag("ranks", self.ranks)
         if self.ranks:
             values = score_rows(values)
         values = without_gaps(values)
         fitted = fit_ranball(values, codes, ClassMoments.fit(values, codes), design, calibrate=True)
-        return replace(fitted, ranks=self.ranks)
+        return replace(fitted, ranks=bool(self.ranks))

@@ -1,25 +1,17 @@
 """The options of every command that reads cohorts."""
 
-import sys
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Option
-
-from oncodrift.errors import InputError
-
-if TYPE_CHECKING:
-    from oncodrift.profiles.cohort import Cohort
-    from oncodrift.profiles.reading import ReadResult
 
 Text = str | None
 
 
 @dataclass(frozen=True)
 class InputOptions:
-    """``genes`` and ``units`` in its methods are those of the model, if there is one."""
+    """The fields of ``ReadOptions``, as the command line shows them."""
 
     samples: Annotated[Path | None, Option(help="The sample sheet.")] = None
     source: Annotated[Text, Option(help="The lab or platform of all the samples.")] = None
@@ -91,31 +83,3 @@ class InputOptions:
             min=0, max=1, help="For a new model, keep genes expressed in this share of samples."
         ),
     ] = None
-
-    def read(self, path: Path, genes: Sequence[str] = (), units: str | None = None) -> "Cohort":
-        return self.read_all([path], genes, units)[0]
-
-    def read_all(
-        self, paths: Sequence[Path], genes: Sequence[str] = (), units: str | None = None
-    ) -> list["Cohort"]:
-        """Cohorts whose sample ids differ and whose labels are spelled alike."""
-        from oncodrift.profiles.labels import unify_labels
-        from oncodrift.profiles.reading import check_sample_ids
-
-        cohorts = [self.understand(path, genes, units).cohort for path in paths]
-        check_sample_ids(
-            [sample.sample_id for cohort in cohorts for sample in cohort.samples],
-            "; if two labs use the same ids, --id-prefix '{source}-' keeps them apart, and if one "
-            "file is the sample sheet, it goes after --samples",
-        )
-        for cohort in cohorts:
-            for note in cohort.notes:
-                print(f"{cohort.name}: {note}", file=sys.stderr)
-        return unify_labels(cohorts)
-
-    def understand(self, path: Path, genes: Sequence[str], units: str | None) -> "ReadResult":
-        from oncodrift.profiles.reading import ReadOptions, read_path
-
-        if genes and self.expressed_in is not None:
-            raise InputError("--expressed-in chooses genes, and this model's genes are fixed")
-        return read_path(path, ReadOptions(**asdict(self), model_genes=genes, model_units=units))

@@ -152,6 +152,8 @@ def _read_dotted(upper: str) -> Resolved | None:
 
 
 def _read_date(upper: str) -> Resolved | None:
+    if not (upper[0].isdigit() or upper[:3] in MONTH_STEMS):
+        return None
     match = next(filter(None, (pattern.fullmatch(upper) for pattern in DATES)), None)
     if not match or match["month"] not in MONTH_STEMS:
         return None

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from oncodrift.api.data import read_all
 from oncodrift.cli.inputs import InputOptions
 from oncodrift.errors import InputError
 from oncodrift.profiles.reading import DEMO, ReadOptions
@@ -18,18 +19,18 @@ def labs(tmp_path):
     return [tmp_path / "east", tmp_path / "west"]
 
 
-def test_labs_whose_ids_collide_need_a_prefix_and_then_share_their_classes(labs, capsys):
+def test_labs_whose_ids_collide_need_a_prefix_and_then_share_their_classes(labs, caplog):
     with pytest.raises(InputError, match=r"duplicate sample id: S1.*--id-prefix"):
-        InputOptions().read_all(labs)
-    cohorts = InputOptions(id_prefix="{source}-").read_all(labs)
+        read_all(labs, {})
+    cohorts = read_all(labs, {"id_prefix": "{source}-"})
     samples = [(s.sample_id, s.label) for cohort in cohorts for s in cohort.samples]
     assert samples == [("east-S1", "LumA"), ("west-S1", "LumA")]
-    assert "west: spreadsheet dates that name no single gene" in capsys.readouterr().err
+    assert "west: spreadsheet dates that name no single gene" in caplog.text
 
 
 def test_every_reading_option_is_on_the_command_line():
     names = [{field.name for field in dataclasses.fields(c)} for c in (ReadOptions, InputOptions)]
-    assert names[0] ^ names[1] == {"model_genes", "model_units"}
+    assert names[0] ^ names[1] == {"model_genes", "model_units", "model_classes"}
 
 
 def test_the_options_load_without_numpy():

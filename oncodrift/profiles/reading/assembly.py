@@ -152,4 +152,9 @@ def add_sheet(result: ReadResult, sheet: SampleSheet | None, options: ReadOption
     cohort = replace(cohort, samples=samples, notes=(*cohort.notes, *joined.notes, *notes))
     if options.expressed_in is not None:
         cohort = keep_expressed(cohort, options.expressed_in)
-    return replace(result, cohort=unify_labels([cohort])[0], joined=joined, outcome=outcome)
+    return replace(
+        result,
+        cohort=unify_labels([cohort], options.model_classes)[0],
+        joined=joined,
+        outcome=outcome,
+    )

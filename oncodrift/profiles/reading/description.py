@@ -10,7 +10,7 @@ from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.genes import Kind, known
 from oncodrift.profiles.reading.assembly import ReadResult
-from oncodrift.profiles.units import HIGHEST_LOG
+from oncodrift.stats.scale import could_be_logs
 
 SAMPLES_SHOWN = 5
 UNITS = {
@@ -42,7 +42,7 @@ def describe_result(
     cohort = result.cohort
     human = sum(gene.upper() in known(Kind.SYMBOL) for gene in cohort.genes)
     highest = np.fmax.reduce(cohort.values, axis=None)
-    scale = "linear" if highest > HIGHEST_LOG else "logarithms or other small values"
+    scale = "logarithms or other small values" if could_be_logs(highest) else "linear"
     yield "format", result.format
     yield "orientation", f"genes in {result.genes_in}"
     yield "id type", _tally(result.id_kinds.elements())

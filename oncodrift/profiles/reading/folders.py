@@ -39,6 +39,7 @@ PIPELINE_FILES = (
 NO_TABLES = re.compile(
     r"\.(log|err|json|xml|html?|pdf|png|md|zip|tar|[bs]am|bai|cram|g[tf]f3?|cel|f(ast)?q)$"
 )
+CBIOPORTAL = ["data_mrna", "data_expression"]
 OTHER_FILES = ("readme", "manifest", "licen", "samples.", "gdc_sample_sheet", "annotations.")
 
 
@@ -71,8 +72,11 @@ def find_sheet(folder: Path) -> Path | None:
 def find_expression(folder: Path, besides: list[Path | str | None]) -> list[Path]:
     """One matrix, or a file for each sample, which may lie in a folder of its own."""
     entries = _visible(list(folder.iterdir()))
-    if matrix := _only(entries, "expression.") or _only(entries, "data_mrna", "data_expression"):
-        return [matrix]
+    # A cBioPortal study has its expression once more as z-scores, which say less.
+    unscaled = [entry for entry in entries if "zscore" not in _plain_name(entry)]
+    for among, starts in (entries, ["expression."]), (unscaled, CBIOPORTAL), (entries, CBIOPORTAL):
+        if matrix := _only(among, *starts):
+            return [matrix]
     inner = [
         path for entry in entries if entry.is_dir() for path in _visible(list(entry.iterdir()))
     ]

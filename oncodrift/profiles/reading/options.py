@@ -30,7 +30,7 @@ CHOICES = {
 class ReadOptions:
     """What the files of a cohort do not say themselves. None leaves a matter to the files.
 
-    All but the last two are the command-line option of the same name.
+    All but the last three are the command-line option of the same name.
 
     Parameters
     ----------
@@ -85,6 +85,8 @@ class ReadOptions:
         The genes of a model, which help to find the axis that holds the genes.
     model_units
         The units of a model. Values are converted to them where the file or lengths allow.
+    model_classes
+        The classes of a model. One that is spelled like an empty cell, such as None, stays a label.
 
     Examples
     --------
@@ -123,6 +125,7 @@ class ReadOptions:
     expressed_in: float | None = None
     model_genes: Sequence[str] = ()
     model_units: str | None = None
+    model_classes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -171,7 +174,7 @@ def _check_option(name: str, value: object) -> None:
     elif name == "drop_columns":
         wanted = "a list of headings"
         valid = isinstance(value, Collection) and all(isinstance(item, str) for item in value)
-    elif name == "model_genes":
+    elif name in ("model_genes", "model_classes"):
         wanted = "a list of names"
         valid = isinstance(value, Collection) and not isinstance(value, str)
     else:

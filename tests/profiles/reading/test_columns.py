@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from oncodrift.errors import InputError
+from oncodrift.profiles.genes import Kind, known
 from oncodrift.profiles.reading import ReadOptions, from_anndata, from_frame, read_cohort
 
 TWO = {"A": {"ESR1": 100, "PGR": 300}, "B": {"ESR1": 200, "PGR": 400}}
@@ -278,3 +279,42 @@ def test_an_anndatas_layers_raw_and_gene_names_can_be_read(tmp_path, table, in_f
     assert read(layer="counts", drop_columns=["PGR"]).genes == ("ESR1",)
     with pytest.raises(InputError, match="no layer logs; --layer can choose from counts, raw"):
         read(layer="logs")
+
+
+@pytest.mark.parametrize("turn", [False, True])
+@pytest.mark.parametrize("spell", [str, str.lower])
+def test_no_current_symbol_is_taken_for_anything_but_a_gene(spell, turn):
+    symbols = list(known(Kind.SYMBOL).values())
+    frame = pd.DataFrame(np.ones((2, len(symbols))), list("AB"), list(map(spell, symbols)))
+    assert list(from_frame(frame.T if turn else frame).genes) == symbols
+    assert from_frame(frame[[spell("CPM"), spell("EFS")]]).genes == ("CPM", "EFS")
+
+
+def test_whole_numbers_under_an_odd_name_among_fractions_are_no_gene(saved, genes):
+    values = np.random.default_rng(0).normal(8, 1, (12, 12))
+    frame = pd.DataFrame(values, columns=genes).assign(FUP=range(100, 112), T=[1, 2, 3] * 4)
+    frame.insert(0, "sample", [f"P{i}" for i in range(12)])
+    cohort = saved(frame)
+    assert (cohort.genes, cohort.samples[1].covariates) == (tuple(genes), {"FUP": 101, "T": 2})
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "gene,A,B,baseMean,log2FoldChange,stat,padj",
+        "gene,A,B,chr,from,to,GC",
+        "gene,A,B,Mean,SD,median,max",
+    ],
+)
+def test_statistics_beside_the_samples_are_left_out(read, table, header):
+    assert table(read(f"{header}\nESR1,100,200,1,2,3,4\nPGR,300,400,5,6,7,8\n")) == TWO
+
+
+@pytest.mark.parametrize("order", [["gene", "sample", "value"], ["sample", "gene", "value"]])
+def test_a_long_table_needs_no_header(read, table, order):
+    assert table(read(LONG[order].to_csv(index=False, header=False))) == TWO
+
+
+def test_dexseqs_numbered_exons_are_summed(read):
+    rows = [f"ENSG00000091831.24:00{n}\t{n}0\nENSG00000082175:E00{n}\t1\n" for n in (1, 2, 3, 4)]
+    assert read("".join(rows)).values.tolist() == [[100, 4]]

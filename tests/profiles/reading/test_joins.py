@@ -28,6 +28,7 @@ def test_row_numbers_are_not_the_ids(described, heading, start):
         ("sample,tube,label\n1,3,c\n2,1,a\n3,2,b\n", "both sample and tube could hold"),
         (",tube,label\n1,3,c\n2,1,a\n3,2,b\n", "may be row numbers"),
         (",patient,label\n1,P3,c\n2,P1,a\n3,P2,b\n", "may be row numbers"),
+        ("ID,sample,label\n1,S3,c\n2,S1,a\n3,S2,b\n", "which may be row numbers"),
         ("id,label\n0,a\n1,b\n2,c\n", "may be another numbering"),
     ],
 )

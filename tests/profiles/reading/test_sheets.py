@@ -135,3 +135,9 @@ def test_a_bad_sheet_gets_one_message(described, sheet, message):
 def test_an_unknown_column_lists_those_that_exist(described):
     with pytest.raises(InputError, match="no column pam50; it has label, source"):
         described(SHEET, label_column="pam50")
+
+
+def test_a_models_class_may_be_spelled_like_an_empty_cell(described):
+    sheet = "sample_id,label\n007,None\nB,NA\n"
+    assert [s.label for s in described(sheet).samples] == [None, None]
+    assert [s.label for s in described(sheet, model_classes=["none"]).samples] == ["None", None]

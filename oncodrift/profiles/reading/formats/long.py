@@ -17,10 +17,10 @@ from oncodrift.profiles.reading.tables.headings import (
     ANNOTATION,
     GENE_HEADING,
     SAMPLE_HEADING,
-    Measure,
     heading_key,
     share_of_genes,
 )
+from oncodrift.profiles.reading.tables.measures import Measure
 from oncodrift.profiles.reading.tables.numbers import number_text
 
 ABOUT_SAMPLES = re.compile(r"(^|_)(sample|specimen|barcode|aliquot)(_?(id|name|no|number))?$")
@@ -52,13 +52,17 @@ def long_matrix(grid: Grid, options: ReadOptions) -> Matrix | None:
     values = np.full((len(sample_ids), len(slots)), np.nan, np.float32)
     values[samples, columns] = grid.values[:, column]
 
-    sheet = {}
+    sheet, measures = {}, [Measure("", heading) for heading in grid.columns]
     for heading, cells in text.items():
         codes = _numbered(cells)[1]
         if len(ids) > 1 and (codes == codes[first_rows][samples]).all():
             sheet[heading] = [cells[row] for row in first_rows]
     for at, heading in enumerate(grid.columns):
-        if at != column and _same_as(grid.values[:, at], first_rows[samples]):
+        if (
+            at != column
+            and measures[at].rank is None
+            and _same_as(grid.values[:, at], first_rows[samples])
+        ):
             sheet[heading] = list(map(number_text, grid.values[first_rows, at]))
     kind = (
         f"{grid.container} long table of {gene_heading or 'genes'}, {sample_heading or 'samples'} "
@@ -71,10 +75,9 @@ def long_matrix(grid: Grid, options: ReadOptions) -> Matrix | None:
 def _gene_heading(text: dict[str, list[str]], grid: Grid, options: ReadOptions) -> str | None:
     if options.id_column:
         return grid.corner
-    for heading, cells in text.items():
-        if GENE_HEADING.fullmatch(heading_key(heading)) or share_of_genes(cells[:3000:7]) > 0.5:
-            return heading
-    return None
+    headed = (name for name in text if GENE_HEADING.fullmatch(heading_key(name)))
+    with_genes = (name for name, cells in text.items() if share_of_genes(cells) > 0.5)
+    return next(headed, None) or next(with_genes, None)
 
 
 def _sample_heading(

@@ -13,6 +13,12 @@ from oncodrift.phrases import some
 from oncodrift.profiles.reading.options import Axis
 
 TOTALS = frozenset({"total", "totals", "grand total", "sum", "mean", "average"})
+HTSEQ_ROWS = ("no_feature", "ambiguous", "too_low_aqual", "not_aligned", "alignment_not_unique")
+SUMMARY_ROWS = frozenset(
+    {"n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous"}
+    | TOTALS
+    | {start + name for start in ("", "__") for name in HTSEQ_ROWS}
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -11,15 +11,9 @@ from oncodrift.profiles.reading.file_names import sample_names
 from oncodrift.profiles.reading.formats.matrix import Matrix
 from oncodrift.profiles.reading.options import ReadOptions, Strand
 from oncodrift.profiles.reading.tables.grid import Grid
-from oncodrift.profiles.reading.tables.headings import (
-    MEASURES,
-    TWO_ROWS,
-    Measure,
-    heading_key,
-    share_of_genes,
-    split_measure,
-    unusual_names,
-)
+from oncodrift.profiles.reading.tables.headings import heading_key, share_of_genes
+from oncodrift.profiles.reading.tables.measures import MEASURES, TWO_ROWS, Measure, split_measure
+from oncodrift.profiles.reading.tables.non_genes import unusual_names
 from oncodrift.profiles.units import FAMILIES
 
 STRANDS: tuple[Strand, ...] = ("unstranded", "forward", "reverse")
@@ -72,6 +66,10 @@ def choose_measure(measures: list[Measure], options: ReadOptions) -> tuple[str, 
 
 def _by_measure(grid: Grid, name: str, options: ReadOptions) -> Matrix | None:
     """Headings such as ``TPM`` or ``S1.TPM`` say what the values are, and perhaps whose."""
+    if options.genes_in == "columns" or (
+        len(grid.columns) > 10 and share_of_genes(grid.columns) > 0.5
+    ):
+        return None
     parts = [Measure(heading, "") for heading in grid.columns]
     for at in range(len(parts)) if options.value_column else unusual_names(grid.columns):
         part = split_measure(grid.columns[at], options.value_column)
@@ -85,7 +83,8 @@ def _by_measure(grid: Grid, name: str, options: ReadOptions) -> Matrix | None:
     if any(part.sample for part in parts) and not all(part.sample for part in known):
         raise InputError(
             f"its columns ({some(grid.columns, 8)}) mix measures with what may be samples; "
-            "--value-column names the one to read, or --drop-column those to leave out"
+            "--value-column names the one to read, --drop-column those to leave out, and "
+            "--sample-column the sample ids of a long table"
         )
     bare = [part for part in parts if not part.name and part.sample in {p.sample for p in known}]
     measure, units = choose_measure(bare + known, options)
@@ -115,7 +114,7 @@ def _by_measure(grid: Grid, name: str, options: ReadOptions) -> Matrix | None:
 
 def _headings_are_measures(parts: list[Measure], grid: Grid, options: ReadOptions) -> bool:
     """``A_TPM`` and ``B_TPM`` with nothing beside them are just the names of two samples."""
-    if options.genes_in == "columns" or share_of_genes([part.sample for part in parts]) > 0.5:
+    if share_of_genes([part.sample for part in parts if part.sample]) > 0.5:
         return False
     if options.value_column or any(TWO_ROWS in heading for heading in grid.columns):
         return True

@@ -14,17 +14,12 @@ from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.alignment import Plan, distinct_genes
 from oncodrift.profiles.genes import Kind, Resolved, gene_names, known, read_ids, unversioned
-from oncodrift.profiles.reading.formats.matrix import TOTALS, Matrix
+from oncodrift.profiles.reading.formats.matrix import SUMMARY_ROWS, Matrix
 from oncodrift.profiles.reading.ids.annotation import read_gene_map, read_lengths
 from oncodrift.profiles.reading.options import ReadOptions, Repeats
-from oncodrift.profiles.units import FEWEST_GENES, HIGHEST_LOG
+from oncodrift.profiles.units import FEWEST_GENES
+from oncodrift.stats.scale import could_be_logs
 
-HTSEQ_ROWS = ("no_feature", "ambiguous", "too_low_aqual", "not_aligned", "alignment_not_unique")
-SUMMARY_ROWS = frozenset(
-    {"n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous"}
-    | TOTALS
-    | {start + name for start in ("", "__") for name in HTSEQ_ROWS}
-)
 TRANSCRIPT = re.compile(r"ENS[A-Z]{0,4}T\d{11}|[NX][MR]_\d+(\.\d+)?$", re.I)
 EXON_BIN = re.compile(r"(?<=\d):E?\d{3}$")
 FEWEST_REPEATED = 10
@@ -55,7 +50,8 @@ class GeneMerge:
         if not self.summed:
             return profile if len(self.genes) == len(profile) else self.plan.apply(profile)
         used = (self.targets >= 0) & ~np.isnan(profile)
-        if len(profile) >= FEWEST_GENES and 0 < profile[used].max(initial=0) <= HIGHEST_LOG:
+        highest = profile[used].max(initial=0)
+        if len(profile) >= FEWEST_GENES and highest > 0 and could_be_logs(highest):
             raise InputError(
                 "its values seem to be logarithms, which cannot be summed to genes; "
                 "--repeated-genes highest keeps each gene's highest"
@@ -107,7 +103,7 @@ class GeneMerger:
             notes.append(counted("summary rows, left out", summaries))
         if mapped is None and transcript_ids:
             notes.append("the ids are transcripts; --gene-map would sum them to genes")
-        kinds = Counter(kind.value for _, kind in readings)
+        kinds: Counter[str] = Counter(kind for _, kind in readings)
         return GeneMerge(genes, targets, kinds, rule == "sum", (*notes, *about_map))
 
     def _map(
@@ -133,10 +129,17 @@ class GeneMerger:
         return None, []
 
 
+def _rows_are(matrix: Matrix, ids: list[str]) -> str | None:
+    """DEXSeq numbers the exons of a gene in their ids."""
+    return "exons" if EXON_BIN.search(ids[0]) else matrix.rows_are
+
+
 def _most_genes_repeat(matrix: Matrix, ids: list[str], counts: Ints) -> bool:
     """Whether most genes come several times under one id, which the probes of a gene do not."""
-    fewest = 1 if matrix.rows_are in ("exons", "transcripts") else FEWEST_REPEATED
-    if np.count_nonzero(counts > 1) < max(fewest, len(counts) / 2) or matrix.rows_are == "probes":
+    rows_are = _rows_are(matrix, ids)
+    if 2 * np.count_nonzero(counts > 1) <= len(counts) or rows_are == "probes":
+        return False
+    if not rows_are and counts[counts > 1].sum() < FEWEST_REPEATED:
         return False
     return len({EXON_BIN.sub("", given) for given in ids}) < 1.1 * len(counts) + 1
 
@@ -145,10 +148,10 @@ def _rule_for_repeats(matrix: Matrix, ids: list[str], counts: Ints) -> tuple[Rep
     """How to merge genes that mostly repeat, with a warning. Exons and transcripts add up."""
     first = matrix.values[0]
     whole = np.array_equal(first, first.round(), equal_nan=True) and not (first < 0).any()
-    rows_are = "exons" if EXON_BIN.search(ids[0]) else matrix.rows_are
+    rows_are = _rows_are(matrix, ids)
     if rows_are == "transcripts":
         return "sum", "its rows are transcripts, which were summed to genes"
-    if rows_are == "exons" and whole:
+    if rows_are == "exons" and (whole or matrix.units == "counts"):
         return "sum", (
             "its rows are exons, as from featureCounts -f, and were summed to genes; a read over "
             "two exons may count twice, so counts by gene are better"

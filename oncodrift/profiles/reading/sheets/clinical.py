@@ -9,7 +9,7 @@ from contextlib import suppress
 from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.cohort import Sample
-from oncodrift.profiles.labels import clean_label
+from oncodrift.profiles.labels import label_key
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.reading.sheets.matching import JoinedSheet
 from oncodrift.profiles.reading.sheets.outcomes import read_outcomes
@@ -40,6 +40,7 @@ def describe_samples(
     names, notes = _find_columns(sheet, options)
     blank = [""] * len(sample_ids)
     given = {part: sheet.cells(names[part]) if part in names else blank for part in USUAL_HEADINGS}
+    typed = sheet.columns[names["label"]] if "label" in names else blank
     try:
         for name in names.values():
             sheet.check_agreement(name)
@@ -63,7 +64,7 @@ def describe_samples(
             Sample(
                 options.id_prefix.replace("{source}", lab) + sample_id,
                 lab,
-                clean_label(given["label"][row]),
+                _label(given["label"][row], typed[row], options),
                 given["patient"][row] or None,
                 given["run"][row] or None,
                 dates[row],
@@ -77,6 +78,14 @@ def describe_samples(
     ]
     samples, about_normals = apply_barcodes(samples, _barcodes(joined, sample_ids), by_patient)
     return samples, outcomes.meaning, [*notes, *outcomes.notes, *about_normals]
+
+
+def _label(cell: str, typed: str, options: ReadOptions) -> str | None:
+    """A word such as None is an empty cell, unless the model has a class of that name."""
+    claimed = (
+        options.model_classes and label_key(typed, options.model_classes) and not label_key(typed)
+    )
+    return " ".join((typed if claimed else cell).split()) or None
 
 
 def _barcodes(joined: JoinedSheet, sample_ids: Sequence[str]) -> list[Barcode | None]:

@@ -11,19 +11,15 @@ from oncodrift.profiles.reading.file_names import sample_name
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.reading.sheets.sheet import SampleSheet, is_row_numbers
 from oncodrift.profiles.reading.sheets.tcga import read_barcode
-from oncodrift.profiles.reading.tables.headings import (
-    CLINICAL_WORDS,
-    ROW_NUMBER_HEADING,
-    heading_key,
-    names_an_id,
-)
+from oncodrift.profiles.reading.tables.headings import ROW_NUMBER_HEADING, heading_key, names_an_id
+from oncodrift.profiles.reading.tables.non_genes import CLINICAL_WORDS
 from oncodrift.profiles.reading.tables.numbers import is_empty
 
 # Ways to spell one id, the strictest first. Case and punctuation go because R's data frames
 # rewrite them, but 007 is never 7.
 SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
-    lambda given: re.sub(r"^x(?=\d)", "", heading_key(sample_name(given))),
+    lambda given: re.sub(r"^x(?=\d)", "", heading_key(sample_name(given.removesuffix(".0")))),
 )
 OF_SAMPLES = re.compile(r"(samples?|specimen|barcode)(_?(id|name|barcode))?")
 SMALL_NUMBER = 1000
@@ -162,6 +158,7 @@ def _choose_column(sheet: SampleSheet, ids: list[str], options: ReadOptions) -> 
                 "they give the samples different rows; --sample-column names the right one"
             )
     _check_numbers(sheet, best, ids)
+    _check_not_a_count(sheet, best)
     return best
 
 
@@ -193,6 +190,18 @@ def _check_numbers(sheet: SampleSheet, chosen: _Candidate, ids: list[str]) -> No
             f"only {chosen.hits:,} of the samples ({some(ids)}), and may be another numbering; "
             "--sample-column names the column of sample ids, and --id-column that of the matrix"
         )
+
+
+def _check_not_a_count(sheet: SampleSheet, chosen: _Candidate) -> None:
+    """A bare ID from 1 up is likely to count the rows, if another column is headed as their ids."""
+    if heading_key(chosen.heading) != "id" or not is_row_numbers(chosen.cells):
+        return
+    for heading, cells in sheet.columns.items():
+        if names_an_id(heading) and cells != chosen.cells and len(set(cells)) == len(cells):
+            raise InputError(
+                f"{sheet.origin}: the samples match column {chosen.heading}, which may be row "
+                f"numbers, and not column {heading}; --sample-column names the column of sample ids"
+            )
 
 
 def _candidates(sheet: SampleSheet, headings: list[str], ids: list[str]) -> list[_Candidate]:

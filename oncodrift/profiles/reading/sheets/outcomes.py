@@ -9,7 +9,7 @@ from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.reading.sheets.sheet import SampleSheet
-from oncodrift.profiles.reading.tables.headings import heading_key
+from oncodrift.profiles.reading.tables.headings import heading_words
 from oncodrift.profiles.reading.tables.numbers import column_mark, to_number
 
 MONTHS_IN = {"days": 1 / 30.4375, "weeks": 7 / 30.4375, "months": 1.0, "years": 12.0}
@@ -66,7 +66,7 @@ def read_outcomes(sheet: SampleSheet, sample_ids: Sequence[str], options: ReadOp
     try:
         return _read(sheet, times, event, sample_ids, options)
     except InputError as error:
-        if options.time_column or options.event_column or heading_key(event) in EVENT_HEADINGS:
+        if options.time_column or options.event_column or heading_words(event) in EVENT_HEADINGS:
             raise InputError(f"{sheet.origin}: {error}") from None
         # Nobody asked for this outcome, so it must not stop a command that needs none.
         return Outcomes(none, notes=[f"no outcomes: {error}"])
@@ -84,21 +84,21 @@ def _find_columns(sheet: SampleSheet, options: ReadOptions) -> tuple[list[str], 
     else:
         times = [sheet.find(part.strip()) for part in stated.split(",", 1)]
     pair = [_shortest(sheet, pattern) for pattern in (TO_DEATH, TO_LAST_CONTACT)]
-    keys = map(heading_key, times)
+    keys = map(heading_words, times)
     of_tcga = any(TO_DEATH.search(key) or TO_LAST_CONTACT.search(key) for key in keys)
     if not event and all(pair) and (of_tcga or not times):
         event = _shortest(sheet, re.compile("vital_status"))
-    if event and all(pair) and ABOUT_DEATH.search(heading_key(event)):
+    if event and all(pair) and ABOUT_DEATH.search(heading_words(event)):
         if not times:
             times = list(filter(None, pair))
         elif of_tcga and len(times) == 1:
-            times += filter(None, [pair[bool(TO_DEATH.search(heading_key(times[0])))]])
+            times += filter(None, [pair[bool(TO_DEATH.search(heading_words(times[0])))]])
     return times, event
 
 
 def _shortest(sheet: SampleSheet, pattern: re.Pattern[str]) -> str | None:
     """Of the headings with this in them the plainest, as one that a paper added has a prefix."""
-    found = [name for name in sheet.columns if pattern.search(heading_key(name))]
+    found = [name for name in sheet.columns if pattern.search(heading_words(name))]
     return min(found, key=lambda name: (not any(sheet.cells(name)), len(name), name), default=None)
 
 
@@ -118,7 +118,7 @@ def _read(
     names = sorted(
         names,
         key=lambda name: (
-            not TO_DEATH.search(heading_key(name)),
+            not TO_DEATH.search(heading_words(name)),
             sum(e is False and t is not None for e, t in zip(events, numbers[name], strict=True)),
         ),
     )
@@ -138,7 +138,7 @@ def _read(
             guessed += [sample_id] if happened and given[0][1] != names[0] else []
     _check_both_kinds(pairs, events, names)
     meaning = _meaning(pairs, units, event, event_values, options)
-    plain = [heading_key(name) for name in (*names, event)] == ["time", "event"]
+    plain = [heading_words(name) for name in (*names, event)] == ["time", "event"]
     problems = {
         "samples with only one of time and event, left without outcome": halves,
         "samples with a negative time, left without outcome": negative,
@@ -175,8 +175,10 @@ def _meaning(
 def _check_one_endpoint(time: str, event: str, options: ReadOptions) -> None:
     """A column of overall survival that was merely found must not be paired with a relapse."""
     for found, stated, option in (time, event, "time"), (event, time, "event"):
-        guessed = not getattr(options, f"{option}_column") and heading_key(found).startswith("os_")
-        if guessed and OTHER_ENDPOINT.search(heading_key(stated)):
+        guessed = not getattr(options, f"{option}_column") and heading_words(found).startswith(
+            "os_"
+        )
+        if guessed and OTHER_ENDPOINT.search(heading_words(stated)):
             raise InputError(
                 f"columns {time} and {event} seem to be of different outcomes; "
                 f"give --{option}-column too"
@@ -210,7 +212,7 @@ def _numbers(
 
 def _unit_in(heading: str) -> str | None:
     """The unit that a heading states. That of "5 year survival" is no such statement."""
-    key = re.sub(r"\d+_?(years?|yrs?|y|months?)(?![a-z])", "", heading_key(heading))
+    key = re.sub(r"\d+_?(years?|yrs?|y|months?)(?![a-z])", "", heading_words(heading))
     found = [unit for unit, pattern in UNIT_WORDS.items() if re.search(pattern, key)]
     return found[0] if len(found) == 1 else None
 
@@ -300,7 +302,7 @@ def _usual_event(value: str, heading: str, values: list[str]) -> bool | None:
     spellings = _spelling(value)
     if word := next((spelling for spelling in spellings if spelling in WORDS), None):
         return WORDS[word]
-    if OF_NO_EVENT.search(heading_key(heading)):
+    if OF_NO_EVENT.search(heading_words(heading)):
         raise InputError(
             f"the heading {heading} says that the column may mark those without the event; "
             f"--event-value says which of {some(values, 8)} is the event"

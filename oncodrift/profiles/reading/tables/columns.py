@@ -8,20 +8,24 @@ from oncodrift.phrases import some
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.reading.tables.headings import (
     ANNOTATION,
-    BESIDE_A_MEASURE,
     GENE_HEADING,
     POSITION,
     ROW_NUMBER_HEADING,
-    STATISTICS,
-    TWO_ROWS,
-    clinical_names,
     heading_key,
     names_an_id,
     share_of_genes,
-    split_measure,
-    unusual_names,
 )
+from oncodrift.profiles.reading.tables.measures import (
+    BESIDE_A_MEASURE,
+    STATISTICS,
+    TWO_ROWS,
+    split_measure,
+)
+from oncodrift.profiles.reading.tables.non_genes import clinical_names, unusual_names
 
+BESIDE_POSITIONS = ("reference", "from", "to", "score", "gc")
+BESIDE_STATISTICS = ("stat", "logCPM", "LR", "t", "F")
+WIDEST_OF_ONE_SAMPLE = 30
 FEWEST_GENE_HEADINGS = 10
 """A few samples may be called C2, C3 and C5, which are genes too."""
 
@@ -64,8 +68,9 @@ def sort_columns(headings: Sequence[str], options: ReadOptions) -> tuple[set[int
     unusual = unusual_names(headings)
     chosen = _chosen_columns(headings, options)
     text = chosen | _annotation(headings, unusual)
-    if len(headings) > FEWEST_GENE_HEADINGS and share_of_genes(headings) > 0.3:
-        text.update(clinical_names(headings, unusual, any_words=True))
+    if len(headings) > FEWEST_GENE_HEADINGS:
+        clinical = clinical_names(headings, sorted(set(unusual) - text), any_words=True)
+        text.update(clinical if clinical and share_of_genes(headings) > 0.3 else ())
     values = set(value_columns(headings, options))
     unread = _second_measures(headings, unusual, text) - chosen - values
     unread.update(dropped_columns(headings, options.dropped()))
@@ -120,9 +125,10 @@ def _annotation(headings: Sequence[str], unusual: list[int]) -> set[int]:
         or key in ("index", "unnamed_0", "level_0")
         or (position == 0 and len(key) > 1 and key != "v1" and ROW_NUMBER_HEADING.fullmatch(key))
     }
-    # Beside positions this is the chromosome. Elsewhere it may be a reference RNA.
-    if any(POSITION.fullmatch(keys[position]) for position in found):
-        found.update(position for position, key in keys.items() if key == "reference")
+    # Elsewhere these may be a reference RNA, a patient's initials or a gene.
+    if any(POSITION.fullmatch(keys[at]) or "length" in keys[at] for at in found):
+        beside = [at for at, name in enumerate(headings) if name.casefold() in BESIDE_POSITIONS]
+        found.update(beside if beside and share_of_genes(headings) < 0.3 else ())
     return found
 
 
@@ -133,8 +139,11 @@ def _second_measures(headings: Sequence[str], unusual: list[int], text: set[int]
     if not parts:
         return set()
     with_values = {measure.sample for measure in parts.values() if measure.rank is not None}
+    # In a wide table, CPM is no measure but a gene.
+    if len(headings) > WIDEST_OF_ONE_SAMPLE:
+        with_values.discard("")
     with_values.update(filter(None, headings))
-    return {
+    found = {
         position
         for position, measure in parts.items()
         if (position not in text or TWO_ROWS in headings[position])
@@ -143,6 +152,10 @@ def _second_measures(headings: Sequence[str], unusual: list[int], text: set[int]
             or (measure.is_one_of(BESIDE_A_MEASURE) and measure.sample in with_values)
         )
     }
+    # The rest of a table of differential expression.
+    if any(headings[position].casefold().startswith("log") for position in found):
+        found.update(at for at, name in enumerate(headings) if name in BESIDE_STATISTICS)
+    return found
 
 
 def join_header_rows(upper: list[str], lower: list[str], options: ReadOptions) -> list[str] | None:

@@ -26,7 +26,6 @@ from oncodrift.profiles.reading.tables.workbooks import WORKBOOKS
 
 BLOCK_CHARACTERS = 2**21
 NARROW = 16
-LONG = 300_000
 CONTAINERS = {"\t": "TSV", ",": "CSV", ";": "semicolon CSV", "|": "text", " ": "text"}
 
 
@@ -120,7 +119,7 @@ class _Body:
         self.line_numbers.extend(line_numbers)
         for column, cells in zip(self.text, text, strict=True):
             # A table this long repeats its genes and samples, which are then stored once.
-            column += map(sys.intern, cells) if len(column) > LONG else cells
+            column += map(sys.intern, cells) if len(column) > limits.ROWS_OF_LONG_TABLE else cells
 
     def _split_quickly(self, line: str) -> tuple[list[str], str] | None:
         """Ids and then bare numbers, with no Python object for each number."""

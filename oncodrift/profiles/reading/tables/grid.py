@@ -13,7 +13,6 @@ from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.reading.tables.columns import find_column, sort_columns, value_columns
 from oncodrift.profiles.reading.tables.headings import (
     ANNOTATION,
-    CLINICAL_WORDS,
     GENE_HEADING,
     ROW_NUMBER_HEADING,
     SAMPLE_HEADING,
@@ -22,6 +21,7 @@ from oncodrift.profiles.reading.tables.headings import (
     names_a_gene,
     names_an_id,
 )
+from oncodrift.profiles.reading.tables.non_genes import CLINICAL_WORDS
 from oncodrift.profiles.reading.tables.numbers import (
     MARKS,
     find_mark,
@@ -140,7 +140,11 @@ def make_grid(
             "its first column holds values, where sample or gene ids should be; "
             "--id-column names another"
         )
-    others = {name: cells for name, cells in filled.values() if not _counts_rows(name, cells)}
+    others = {
+        name or f"column {at + 1}": cells
+        for at, (name, cells) in filled.items()
+        if not _counts_rows(name, cells)
+    }
     unread = sorted(set(range(len(headings))).difference(text, numeric))
     return Grid(
         container,

@@ -15,7 +15,9 @@ from oncodrift.profiles.reading.tables.headings import (
     heading_key,
     heads_ids,
     names_a_gene,
+    share_of_genes,
 )
+from oncodrift.profiles.reading.tables.non_genes import clinical_names, unusual_names
 from oncodrift.profiles.reading.tables.numbers import is_empty, looks_numeric
 
 Rows = dict[int, list[str]]
@@ -100,15 +102,19 @@ def _header_rows(
     below: Rows = {}
     for at, cells in table.items():
         if at > header:
-            if not _describes_columns(cells, len(names)):
+            if not (_describes_columns(cells, len(names)) or _is_clinical_row(cells, table)):
                 break
             below[at] = cells
     else:
         below = {}
     last = max(below, default=header)
     others = [cells for cells in below.values() if len(cells) > 1]
-    above = table.get(header - 1, [""])
-    if others and (joined := join_header_rows(names, others[0], options)):
+    above = table.get(max((at for at in table if at < header), default=-1), [""])
+    if (
+        others
+        and not _holds_numbers(others[0])
+        and (joined := join_header_rows(names, others[0], options))
+    ):
         names, others = joined, others[1:]
     elif len(above) > 1 and _may_name_samples(above, names):
         if joined := join_header_rows(above, names, options):
@@ -125,9 +131,16 @@ def _describes_columns(cells: list[str], width: int) -> bool:
     """Whether a row just below the header is of words, and so no gene's or sample's values."""
     if len(cells) == 1:
         return heads_ids(cells[0])
+    if _holds_numbers(cells):
+        return False
     filled = [cell for cell in cells[1:] if not is_empty(cell)]
     in_words = 2 * len(filled) >= width - 1 and not any(map(looks_numeric, filled))
     return in_words and not cells[0].isdigit() and not names_a_gene(cells[0])
+
+
+def _is_clinical_row(cells: list[str], table: Rows) -> bool:
+    clinical = clinical_names(cells[:1], unusual_names(cells[:1]), any_words=False)
+    return bool(clinical) and share_of_genes([row[0] for row in table.values()]) > 0.5
 
 
 def _may_name_samples(above: list[str], header: list[str]) -> bool:
@@ -151,13 +164,26 @@ def _starts_with_gene(cells: list[str]) -> bool:
     return read_id(cells[0])[1] in (Kind.SYMBOL, Kind.ENSEMBL)
 
 
+def _starts_a_header(cells: list[str]) -> bool:
+    # BED's header is written as a remark.
+    return bool(cells[0]) and (heads_ids(cells[0]) or cells[0].casefold() in ("#chr", "#chrom"))
+
+
+def _is_like_the_next(first: int, table: Rows) -> bool:
+    """Whether the first row is words and one number, just as the row below, and so no header."""
+    cells, below = table[first], next((row for at, row in table.items() if at > first), [])
+    numbers = list(map(looks_numeric, cells))
+    alike = sum(numbers) == 1 and numbers == list(map(looks_numeric, below))
+    return alike and not any(map(heads_ids, cells))
+
+
 def _find_header(rows: Rows, table: Rows, width: int) -> int | None:
     """The row that names the columns. It may look like numbers, and titles may stand above it."""
     wide = {at: cells for at, cells in rows.items() if len(cells) >= max(2, width - 1)}
     first = next(at for at, cells in wide.items() if at in table and _holds_numbers(cells))
     # A title may hold numbers too, so a row just below it may still be the header.
     near = [at for at in wide if at <= first + 3]
-    named = [at for at in near if rows[at][0] and heads_ids(rows[at][0])]
+    named = [at for at in near if _starts_a_header(rows[at])]
     if named:
         return max([at for at in named if at <= first] or named)
     above = [at for at in near if at < first and at in table]
@@ -167,7 +193,8 @@ def _find_header(rows: Rows, table: Rows, width: int) -> int | None:
         # One word above ids and values is R's header; a title has spaces.
         words = [at for at in table if at < first and " " not in rows[at][0]]
         return next((at for at in above or words[-1:] if not _starts_with_gene(rows[at])), None)
-    if not above and len(rows[first]) >= width and _starts_with_gene(rows[first]):
+    may_be_values = not above and len(rows[first]) >= width
+    if may_be_values and (_starts_with_gene(rows[first]) or _is_like_the_next(first, table)):
         return None
     return next((at for at in above if not rows[at][0]), [*above, first][0])
 
@@ -178,7 +205,9 @@ def _headings(header: list[str], body: list[list[str]]) -> list[str]:
     names_its_ids = header[0] and heads_ids(header[0]) and looks_numeric([*body[0], ""][1])
     if longer > len(body) / 2 and not names_its_ids:
         return ["", *header]
-    return [header[0].lstrip("# "), *header[1:]]
+    # Where every second column has no heading, the last has none either.
+    unnamed = [""] if longer > len(body) / 2 and header[2:3] == [""] else []
+    return [header[0].lstrip("# "), *header[1:], *unnamed]
 
 
 def _sorted_columns(

@@ -70,7 +70,8 @@ def column_mark(cells: list[str], decimal: str | None) -> str | None:
 def to_number(cell: str, mark: str | None) -> float | None:
     """NaN for an empty cell, and None for one that is no number."""
     cell, mark = cell.strip().replace("\u2212", "-"), mark or "."
-    if is_empty(cell):
+    # cBioPortal writes NP where a sample was not profiled.
+    if is_empty(cell) or cell == "NP":
         return math.nan
     other = "," if mark == "." else "."
     if GROUPED[mark].fullmatch(cell):

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +37,14 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
 
 
 def _texts(table: pa.Table) -> list[list[str]]:
+    # A table this long repeats its genes and samples, which are then stored once.
+    text = (
+        (lambda cell: sys.intern(cell_text(cell)))
+        if len(table) > limits.ROWS_OF_LONG_TABLE
+        else cell_text
+    )
     return [
-        [sys.intern(cell_text(cell)) for chunk in column.chunks for cell in chunk.to_pylist()]
+        list(chain.from_iterable(map(text, chunk.to_pylist()) for chunk in column.chunks))
         for column in table.columns
     ]
 

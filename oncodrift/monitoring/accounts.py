@@ -69,7 +69,7 @@ def account_of(incident: Incident, *, frozen: bool = False) -> Account:
             others = incident.usual
             return Account(
                 f"The labels from {who} contradict its calls",
-                f"It began around {since}. Its labels disagreed with {failed} called samples."
+                f"Its labels disagreed with {failed} called samples."
                 + ("" if others is None else f" Elsewhere {others:.0%} agree."),
                 f"Ask {who} to check its sample sheet for swapped or shifted rows, and to correct "
                 "the labels. If they are right, its assay or its use of the subtypes differs.",
@@ -78,8 +78,7 @@ def account_of(incident: Incident, *, frozen: bool = False) -> Account:
             share = "No" if incident.failed == incident.judged else "Too often, no"
             return Account(
                 f"{share} call for the samples from {who}",
-                f"It began around {since}, and {failed} got no call. The commonest reason: "
-                f"{incident.reason}.",
+                f"Of its samples, {failed} got no call. The commonest reason: {incident.reason}.",
                 remedy_for(incident.cause),
             )
         case "shift":

@@ -37,6 +37,7 @@ SIGNS = (
 class CallWatch(Struct):
     """A source's latest calls. Those up to ``judged_after`` are no evidence of new trouble."""
 
+    first_position: int
     calls: list[SeenCall] = []
     judged_after: int = 0
     sign: int = 0

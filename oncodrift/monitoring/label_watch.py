@@ -1,6 +1,8 @@
 """Whether the labels bear out the calls, and if not, whether one source or all are at fault."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
@@ -11,6 +13,9 @@ from oncodrift.monitoring.incidents import Incident, IncidentLog
 from oncodrift.monitoring.observations import SeenLabel, accuracy, lead_over_guessing, remember
 
 KEPT_LABELS, RECENT_LABELS, LEAST_LABELS = 500, 100, 30
+LEAST_WITNESSES = 10
+"""One source is blamed only if the others have this many labels to compare it with."""
+
 CONTRADICTED = 0.2, 0.75
 """The rates at which labels contradict `called` samples: at worst when sound, and when not."""
 
@@ -53,7 +58,7 @@ class LabelWatch(Struct):
             for index in [n for n, seen in enumerate(labels) if seen.position == position]:
                 labels[index : index + 1] = [replace(labels[index], label=label)] if label else []
         self.count -= label is None and self.count > 0
-        for incident in [*log.open]:
+        for incident in [i for i in log.open if i.began <= position]:
             if incident.kind == "labels" and incident.source == source:
                 evidence = [seen for seen in self.sources[source] if seen.called]
             elif incident.kind in ("drift", "inaccurate") and incident.grave:
@@ -61,8 +66,9 @@ class LabelWatch(Struct):
             else:
                 continue
             _describe(incident, evidence := _since(evidence, incident.began))
-            if incident.failed <= (1.05 - (incident.usual or 0.85)) * incident.judged:
-                incident.regained = accuracy(evidence)
+            right = accuracy(evidence)
+            if right is None or right >= (incident.usual or 0.85) - LEAST_FALL / 2:
+                incident.regained = right
                 log.end(incident, "corrected")
 
     def alarm(self, kind: str, facts: Mapping[str, Any], window: int, log: IncidentLog) -> None:
@@ -70,11 +76,11 @@ class LabelWatch(Struct):
         labels = self.labels[-facts.get("samples", window) :]
         began = facts.get("since") or (labels[0].position if labels else log.position)
         past = log.last_ended("drift")
-        suspects = [i for i in log.open if i.kind == "labels"]
+        suspects = [i for i in log.open if self._explains(i, began, log)]
         if kind == "feature_drift" and past and began < (past.ended or 0):
             # The window that closes after a recovery still holds samples from before it.
             incident = log.find("drift") or past
-        elif suspects and not log.find("drift") and not _fell(self.trusted(log), began):
+        elif suspects and not log.find("drift"):
             incident = suspects[-1]
         else:
             incident = log.find("drift") or self._begin_drift(self._onset(began, log), log)
@@ -87,7 +93,20 @@ class LabelWatch(Struct):
     def trusted(self, log: IncidentLog) -> list[SeenLabel]:
         """The labels of every source whose labels are not in question."""
         suspects = {incident.source for incident in log.open if incident.kind == "labels"}
-        return [seen for seen in self.labels if seen.source not in suspects]
+        return [s for s in self.labels if s.source not in suspects] if suspects else self.labels
+
+    def reconsider_drift(self, incident: Incident, log: IncidentLog) -> None:
+        """Fold an open drift into a source's new incident, if that explains it."""
+        if (drift := log.find("drift")) and self._explains(incident, drift.began, log):
+            log.merge(drift, incident)
+            incident.gained, incident.lost = [], []
+
+    def _explains(self, incident: Incident, began: int, log: IncidentLog) -> bool:
+        """Whether a source's trouble accounts for a fall: without its labels, there is none."""
+        others = [seen for seen in self.trusted(log) if seen.source != incident.source]
+        # Calls also stop in a drift of all sources, so the others must show that they are sound.
+        witnessed = incident.kind == "no_calls" and len(_since(others, began)) >= LEAST_WITNESSES
+        return (incident.kind == "labels" or witnessed) and not _fell(others, began)
 
     def _test_source(self, source: str, log: IncidentLog) -> None:
         closed = (log.last_ended("labels", source), log.last_ended("drift"))
@@ -98,7 +117,7 @@ class LabelWatch(Struct):
         began, drift = own[-count].position, log.find("drift")
         others = [seen for seen in self.trusted(log) if seen.source != source]
         witnesses = _since(others, began) if drift else others
-        if len(witnesses) < LEAST_LABELS / 3 or _fell(others, began):
+        if len(witnesses) < LEAST_WITNESSES or _fell(others, began):
             if not drift:
                 self._begin_drift(began, log).grave = True
             return
@@ -106,9 +125,7 @@ class LabelWatch(Struct):
         incident.grave = True
         incident.usual = accuracy([seen for seen in others if seen.called][-RECENT_LABELS:])
         _describe(incident, own[-count:])
-        if drift and not _fell(others, drift.began):
-            log.merge(drift, incident)
-            incident.gained, incident.lost = [], []
+        self.reconsider_drift(incident, log)
 
     def _follow_source(self, incident: Incident, log: IncidentLog) -> None:
         own = _since([s for s in self.sources[incident.source or ""] if s.called], incident.began)
@@ -140,7 +157,7 @@ class LabelWatch(Struct):
     def _follow_drift(self, drift: Incident, log: IncidentLog, *, frozen: bool) -> None:
         labels = _since(self.trusted(log), drift.began)
         _describe(drift, labels)
-        drift.grave |= _fell(self.trusted(log), drift.began)
+        drift.grave = drift.grave or _fell(self.trusted(log), drift.began)
         # Only calls made since the drift was noticed can show that it has been followed.
         later = _since(labels, drift.noticed + 1)
         if len(later) < LEAST_LABELS:
@@ -168,16 +185,16 @@ class LabelWatch(Struct):
             _describe(incident, labels)
 
 
-def _since(labels: Sequence[SeenLabel], position: int) -> list[SeenLabel]:
-    return [seen for seen in labels if seen.position >= position]
+def _since(labels: list[SeenLabel], position: int) -> list[SeenLabel]:
+    return labels[bisect_left(labels, position, key=attrgetter("position")) :]
 
 
-def _level_before(labels: Sequence[SeenLabel], position: int) -> float | None:
-    earlier = [seen for seen in labels if seen.position < position][-RECENT_LABELS:]
+def _level_before(labels: list[SeenLabel], position: int) -> float | None:
+    earlier = labels[: len(labels) - len(_since(labels, position))][-RECENT_LABELS:]
     return accuracy(earlier) if len(earlier) >= LEAST_LABELS / 2 else None
 
 
-def _fell(labels: Sequence[SeenLabel], position: int) -> bool:
+def _fell(labels: list[SeenLabel], position: int) -> bool:
     """Whether the calls from ``position`` on were missed more often than chance would explain."""
     later, usual = _since(labels, position), _level_before(labels, position) or 0.8
     excess = sum(seen.missed for seen in later) - (1 - usual) * len(later)

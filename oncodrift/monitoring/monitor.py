@@ -56,8 +56,10 @@ class Monitor(Struct, kw_only=True):
             self.confidences.append(confidence)
             del self.confidences[:-RECENT_CALLS]
         call = SeenCall(position, status, cause, reason, confidence, coverage, usable)
-        watch = self.sources.setdefault(source, CallWatch())
-        watch.add(call, source, log, excused_until=self._excused_until())
+        watch = self.sources.setdefault(source, CallWatch(position))
+        watch.add(call, source, log, excused_until=self._excused_until(watch))
+        if (stopped := log.find("no_calls", source)) and stopped.noticed == position:
+            self.label_watch.reconsider_drift(stopped, log)
         shift = log.find("shift", source)
         if shift and watch.calls[-SHIFT_LASTS:][0].position > shift.alarms[-1][1]:
             log.end(shift)
@@ -107,12 +109,18 @@ class Monitor(Struct, kw_only=True):
         self.log.position = position
         self.warm_at = position if self.warm_at is None else self.warm_at
 
-    def _excused_until(self) -> int:
-        """A model that is warming up, or learning its way out of a drift, rightly holds back."""
-        if self.warm_at is None or self.log.find("drift") or self.log.find("inaccurate"):
-            return self.log.position
-        past = self.log.last_ended("drift")
-        return max(self.warm_at, (past and past.ended) or 0)
+    def _excused_until(self, watch: CallWatch) -> int:
+        """A model that is warming up, or learning its way out of a drift, rightly holds back.
+
+        A drift is no excuse for a source that came with it: that source may be its cause.
+        """
+        log = self.log
+        if self.warm_at is None or log.find("inaccurate"):
+            return log.position
+        drift = log.find("drift") or log.last_ended("drift")
+        if drift and watch.first_position < drift.began - RECENT_CALLS:
+            return max(self.warm_at, drift.ended or log.position)
+        return self.warm_at
 
     def _test_lateness(self) -> None:
         """While labels are late, the model's own confidence is all that there is to go by."""

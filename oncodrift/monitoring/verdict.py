@@ -36,7 +36,8 @@ class Verdict(Struct, frozen=True, kw_only=True):
     """The worst that is true of the stream now. ``state`` is stable; the sentences are not.
 
     ``source`` is None unless one source is affected. ``incident`` is the number of the incident
-    that it tells of, and ``troubled`` has the gravest open kind for each source that has one.
+    that it tells of, which ``began`` around that sample. ``troubled`` has the gravest open kind
+    for each source that has one.
     """
 
     state: HealthState
@@ -46,6 +47,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     remedy: str = ""
     source: str | None = None
     incident: int | None = None
+    began: int | None = None
     troubled: dict[str, IncidentKind] = {}
 
 
@@ -100,6 +102,7 @@ def verdict_of(monitor: Monitor, classes: int, *, frozen: bool) -> Verdict:
         tone=tone_of(worst),
         source=worst.source,
         incident=worst.number,
+        began=worst.began,
         troubled={i.source: i.kind for i in reversed(incidents) if i.source is not None},
         **account_of(worst, frozen=frozen)._asdict(),
     )
@@ -160,6 +163,7 @@ def _when_calm(monitor: Monitor, classes: int) -> Verdict:
             remedy=f"Review the calls from sample {last.began:,} to {last.ended:,}.",
             source=last.source,
             incident=last.number,
+            began=last.began,
         )
     if monitor.labels_late:
         return Verdict(

@@ -69,8 +69,9 @@ def alarm_section(
         key = alarm.kind, alarm.position
         owner, evidence = owners.get(key), _evidence(alarm, classes)
         account = _account(alarm, owner.usual if owner else None)
-        if owner and owner.kind == "labels":
-            account = f"The labels from {source_name(owner.source)} explain this alarm."
+        if owner and owner.kind in ("labels", "no_calls"):
+            what = "labels" if owner.kind == "labels" else "samples"
+            account = f"The {what} from {source_name(owner.source)} explain this alarm."
             evidence = [Text("The other sources' accuracy held, so no gene is to blame.")]
         account = f"{account} {landmarks.get(alarm.position, '')}".strip()
         blocks.append(Fold(alarm_place(*key), alarm_title(*key), account, evidence))

@@ -24,9 +24,13 @@ def verdict_blocks(
 ) -> list[Block]:
     """``landmarks`` say which sample stands at a position, and ``remarks`` end the headline."""
     incidents = health.incidents if health else []
-    told = [landmarks.get(i.began, "") for i in incidents if i.number == verdict.incident]
-    links = [_reminder(incidents[0])] if incidents and incidents[0].ended and not told else []
-    blocks: list[Block] = [headline(verdict, *told, *remarks, *links)]
+    if verdict.began:
+        began = f"It began around sample {verdict.began:,}. " if verdict.source else ""
+        remarks = f"{began}{landmarks.get(verdict.began, '')}".strip(), *remarks
+    past = incidents and incidents[0].ended and not verdict.incident
+    blocks: list[Block] = [
+        headline(verdict, *remarks, *([_reminder(incidents[0])] if past else []))
+    ]
     others = [i for i in incidents if i.ended is None and i.number != verdict.incident]
     for incident in others[:SHOWN_INCIDENTS]:
         title, cause, remedy = account_of(incident, frozen=bool(health and health.frozen))

@@ -94,6 +94,23 @@ def test_a_labs_wrong_labels_are_its_own_when_they_come_in_batches():
     assert told.send(40, "lab-b", right=1).states() == ["healthy", "labels", "recovered"]
 
 
+@pytest.mark.parametrize("alarm_after", [5, 30])
+def test_a_new_lab_that_gets_no_call_is_named_though_its_labels_raise_an_alarm(alarm_after):
+    told = Told().send(200)
+    for number in range(40):
+        told.send(1, "lab-b", called=0, right=0.2).send(3)
+        if number == alarm_after:
+            told.monitor.note_event("accuracy_drop", {"since": 201}, 50)
+    [incident] = told.health.incidents
+    assert (incident.kind, incident.source, len(incident.alarms)) == ("no_calls", "lab-b", 1)
+
+
+def test_a_correction_of_another_label_does_not_end_a_drift():
+    told = Told().send(200).send(30, right=0.1).send(29, right=1)
+    told.monitor.note_correction(5, "lab", None)
+    assert told.health.verdict.state == "drift"
+
+
 def test_a_fall_that_reaches_a_second_source_is_one_drift():
     told = Told().send(100, "lab-b").send(100).send(20, right=0.2).send(20, "lab-b", right=0.2)
     [drift] = told.health.incidents

@@ -1,6 +1,5 @@
 """Whole synthetic streams through the engine, with the verdict read after every sample."""
 
-import os
 from collections import deque
 from itertools import groupby
 
@@ -16,14 +15,7 @@ from oncodrift.reports.alarms import alarm_section
 from oncodrift.reports.progress import accuracy_chart
 from oncodrift.reports.source_health import recent_blocks
 from oncodrift.store.packing import from_bytes, to_bytes
-from tests.reports.streamed import other_label, unusable
-from tests.reports.streamed import steps_of as seeded_steps
-
-SEED = int(os.environ.get("SCENARIO_SEED", "0"))
-
-
-def steps_of(samples, drift_at=None):
-    return seeded_steps(samples, drift_at, seed=SEED)
+from tests.reports.streamed import other_label, steps_of, unusable
 
 
 class Stream:
@@ -79,7 +71,7 @@ def test_a_steady_stream_warms_up_and_stays_healthy():
 
 
 def test_the_demos_drift_is_dated_names_true_genes_and_ends_in_recovery():
-    planted = simulate(900, genes=600, drift_at=400, seed=SEED)
+    planted = simulate(900, genes=600, drift_at=400)
     cohort = planted.cohort
     steps = [
         (Profile(v, "lab"), s.label) for v, s in zip(cohort.values, cohort.samples, strict=True)
@@ -184,7 +176,7 @@ def test_the_paper_preset_warms_up_until_its_first_tree():
 
 def test_shuffled_labels_are_never_healthy():
     steps, genes = steps_of(200)
-    labels = np.random.default_rng(SEED).permutation([label for _, label in steps]).tolist()
+    labels = np.random.default_rng(0).permutation([label for _, label in steps]).tolist()
     stream = Stream(genes).feed(zip((profile for profile, _ in steps), labels, strict=True))
     assert "healthy" not in stream.states()
     assert (stream.verdicts[-1].state, stream.verdicts[-1].tone) == ("inaccurate", "bad")

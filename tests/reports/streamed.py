@@ -28,8 +28,8 @@ def run_stream(steps, genes, stops=(), **settings):
     return found | {None: (summarise(engine), events)}
 
 
-def steps_of(samples, drift_at=None, genes=120, seed=0):
-    cohort = simulate(samples, genes, classes=3, drift_at=drift_at, seed=seed).cohort
+def steps_of(samples, drift_at=None):
+    cohort = simulate(samples, genes=120, classes=3, drift_at=drift_at).cohort
     pairs = zip(cohort.values, cohort.samples, strict=True)
     return [(Profile(values, "lab"), sample.label) for values, sample in pairs], cohort.genes
 

@@ -28,12 +28,8 @@ def overview_section(
 ) -> Section:
     """The verdict is that of the status. The figures under it may be a moment older."""
     health = summary.health if summary else None
-    told = (
-        [i.began for i in health.incidents if i.number == status.health.incident] if health else []
-    )
-    blocks = verdict_blocks(
-        status.health, health, landmarks(journal, told), *_remarks(summary, status)
-    )
+    onset = landmarks(journal, [status.health.began or 0])
+    blocks = verdict_blocks(status.health, health, onset, *_remarks(summary, status))
     blocks.append(_figures(summary, status, journal))
     if health and len(health.sources) > 1:
         blocks.append(recent_table(health, samples_link))

@@ -26,6 +26,7 @@ WHY_REVIEW: dict[Queue | None, str] = {
     Queue.CALLED_WRONG: "The label and the call differ. Check that the label is this sample's.",
     Queue.AUDIT: "This call was drawn at random for audit. Its label keeps the calls checked.",
 }
+UNUSABLE = "This profile cannot be used, so its label is kept and scored, but teaches nothing."
 
 
 class SampleFacts(Struct):
@@ -73,7 +74,7 @@ def sample_page(
         arrival.seq,
         stored.label,
         stored.doubtful,
-        WHY_REVIEW.get(stored.queue, ""),
+        WHY_REVIEW.get(stored.queue, "") if arrival.record.usable else UNUSABLE,
         next((sample_place(f, query) for f in following if f.stored.sample_id != query.id), None),
     )
     blocks: list[Block] = [_history(history), Link("Show on the map", place("map", id=query.id))]

@@ -133,7 +133,9 @@ def test_the_python_page_names_every_setting_field_and_parameter():
     assert len(estimators) == 4
     names = {name for estimator in estimators for name in estimator.get_params()}
     names |= {name for kind in (Settings, RiskSettings, Call) for name in kind.__struct_fields__}
-    names |= {f.name for kind in (Cohort, Sample, Profile) for f in dataclasses.fields(kind)}
+    names |= {
+        f.name for kind in (Cohort, Sample, Profile) for f in dataclasses.fields(kind) if f.init
+    }
     assert names | set(package.__all__) <= code_words(page)
 
 

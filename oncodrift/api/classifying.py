@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
 from oncodrift.evaluation.metrics import confusion_metrics
 from oncodrift.phrases import counted, some
-from oncodrift.profiles.labels import label_key
+from oncodrift.profiles.labels import class_key
 from oncodrift.reports.spreadsheet import save_csv, write_csv
 from oncodrift.reports.style import count_of
 from oncodrift.store.folder import Folder
@@ -153,7 +154,7 @@ class TrainedModel:
         """
         genes = arguments.whole_number("genes", genes, 0, MOST_GENES)
         options |= {"labels": labels, "source": source}
-        cohorts = read_all(several(data), options, self.genes, self.units)
+        cohorts = read_all(several(data), options, self.genes, self.units, self.classes)
         arrivals = [arrival_at(c, row) for c in cohorts for row in range(len(c.samples))]
         answers = [self._scorer.answer(arrival, genes) for arrival in arrivals]
         if self.engine_model.risk.main is not None:
@@ -252,13 +253,16 @@ class Calls(Result):
         labelled = [answer for answer in self._answers if answer.label is not None]
         if not labelled:
             return {}
-        pairs = [(label_key(answer.label), label_key(answer.top)) for answer in labelled]
+        pairs = [
+            (class_key(answer.label or ""), class_key(answer.top or "")) for answer in labelled
+        ]
         keys = dict.fromkeys(key for pair in pairs for key in pair if key)
-        codes = {key: code for code, key in enumerate([*keys, None])}
+        codes = {key: code for code, key in enumerate([*keys, ""])}
         confusion = np.zeros((len(keys), len(codes)), np.int64)
         for label, top in pairs:
             confusion[codes[label], codes[top]] += 1
-        hits = [label_key(a.top) == label_key(a.label) for a in labelled if a.status == "called"]
+        called = (answer.status == "called" for answer in labelled)
+        hits = [label == top for label, top in compress(pairs, called)]
         scores = {"labels": len(labelled), **confusion_metrics(confusion)}
         scores["called_share"] = len(hits) / len(labelled)
         if hits:
@@ -278,9 +282,9 @@ class Calls(Result):
         )
         if "called_accuracy" in scores:
             line += f", {scores['called_accuracy']:.1%} of them right"
-        known = {None, *map(label_key, self._model.classes)}
+        known = {"", *map(class_key, self._model.classes)}
         labels = dict.fromkeys(answer.label or "" for answer in self._answers)
-        if unknown := [label for label in labels if label_key(label) not in known]:
+        if unknown := [label for label in labels if class_key(label) not in known]:
             line += f". {counted('Classes that the model lacks, which count as wrong', unknown)}"
         return f"{line}."
 

@@ -93,10 +93,12 @@ def read_all(
     options: Mapping[str, Any],
     genes: Sequence[str] = (),
     units: str | None = None,
+    classes: Sequence[str] = (),
 ) -> list[Cohort]:
     """Cohorts whose sample ids differ and whose labels are spelled alike.
 
-    ``genes`` and ``units`` are those of the model that they are read for, if there is one.
+    ``genes``, ``units`` and ``classes`` are those of the model that they are read for, if any. A
+    label such as "None" means unlabelled unless it is one of the classes.
     """
     options = settle_labels(options, data[0])
     mixed = not all(isinstance(each, Cohort) for each in data)
@@ -107,7 +109,7 @@ def read_all(
         name = f"cohort-{number}" if unnamed else None
         # Beside files or tables, the options are for those.
         own = options_for_cohort(options) if mixed and isinstance(each, Cohort) else options
-        cohorts.append(understand(each, own, genes, units, name).cohort)
+        cohorts.append(understand(each, own, genes, units, classes, name).cohort)
     reading.check_sample_ids(
         [sample.sample_id for cohort in cohorts for sample in cohort.samples],
         "; if two labs use the same ids, --id-prefix '{source}-' keeps them apart, and if one "
@@ -117,7 +119,7 @@ def read_all(
         if not isinstance(given, Cohort):
             for note in cohort.notes:
                 log.warning("%s: %s", cohort.name, note)
-    return unify_labels(with_labels(cohorts, options.get("labels")))
+    return with_labels(cohorts, options.get("labels"), classes)
 
 
 def options_for_cohort(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -160,6 +162,7 @@ def understand(
     options: Mapping[str, Any],
     genes: Sequence[str],
     units: str | None,
+    classes: Sequence[str] = (),
     name: str | None = None,
 ) -> ReadResult:
     """One cohort with how it was read, from settled options. ``labels`` are not applied yet."""
@@ -177,25 +180,27 @@ def understand(
         data, name = data.to_frame(), data.name
         chosen.setdefault("genes_in", "columns")
     elif isinstance(data, Mapping) or _is_pandas(data, "Series"):
-        data = _one_sample(data)
-        chosen.setdefault("genes_in", "columns")
+        data, chosen["genes_in"] = _one_sample(data)
     elif isinstance(data, np.ndarray):
         raise InputError("an array has no gene names: use pandas.DataFrame(array, columns=genes)")
     elif _is_pandas(data, "DataFrame") and (axis := _genes_axis(data, labels)):
         chosen.setdefault("genes_in", axis)
-    settled = ReadOptions(**chosen, model_genes=genes, model_units=units)
+    settled = ReadOptions(**chosen, model_genes=genes, model_units=units, model_classes=classes)
     return reading.read_data(data, settled, sheet, name)
 
 
-def _one_sample(values: Any) -> "pd.DataFrame":
-    """A Series or dict by gene as a table of one row. A table's row may have its text cells too."""
+def _one_sample(values: Any) -> "tuple[pd.DataFrame, str]":
+    """A Series or dict by gene as a table, and where its genes are. It may have text cells too."""
     import pandas as pd
 
-    if not all(map(pd.api.types.is_scalar, dict(values).values())):
+    if isinstance(values, Mapping) and not all(map(pd.api.types.is_scalar, values.values())):
         raise InputError("a dict of expression must have one number for each gene")
     row = pd.Series(values)
     name = row.get("sample_id", "sample" if row.name is None else row.name)
-    return row.drop("sample_id", errors="ignore").to_frame(str(name)).T.infer_objects()
+    table = row.drop("sample_id", errors="ignore").infer_objects().to_frame(str(name))
+    if table.dtypes.iloc[0].kind in "iuf":
+        return table, "rows"
+    return table.T.infer_objects(), "columns"
 
 
 def _genes_axis(frame: "pd.DataFrame", labels: object) -> str | None:
@@ -206,17 +211,17 @@ def _genes_axis(frame: "pd.DataFrame", labels: object) -> str | None:
     return {rows: "columns", columns: "rows"}.get(len(labels))
 
 
-def with_labels(cohorts: Sequence[Cohort], labels: Labels) -> list[Cohort]:
-    """The cohorts under the labels that a caller gave as a Series, a dict or a list."""
-    if labels is None:
-        return list(cohorts)
-    texts = iter(_label_texts([s.sample_id for c in cohorts for s in c.samples], labels))
-    return unify_labels(
-        [
+def with_labels(
+    cohorts: Sequence[Cohort], labels: Labels, classes: Sequence[str] = ()
+) -> list[Cohort]:
+    """The cohorts under any labels that a caller gave, with each class spelled in one way."""
+    if labels is not None:
+        texts = iter(_label_texts([s.sample_id for c in cohorts for s in c.samples], labels))
+        cohorts = [
             replace(c, samples=tuple(replace(sample, label=next(texts)) for sample in c.samples))
             for c in cohorts
         ]
-    )
+    return unify_labels(cohorts, classes)
 
 
 def _label_texts(sample_ids: Sequence[str], labels: Any) -> list[str | None]:

@@ -177,8 +177,8 @@ class Setup:
         settings = {name: arguments.plain(given[name]) for name in given if name in SETTINGS}
         if isinstance(settings.get("covariates"), str):
             settings["covariates"] = [settings["covariates"]]
-        if "classes" in settings and not isinstance(settings["classes"], list):
-            raise arguments.refuse("classes", "a list of labels", settings["classes"])
+        if "classes" in settings:
+            settings["classes"] = _class_names(settings["classes"])
         if isinstance(absent := settings.get("absent"), dict):
             settings["absent"] = {s: arguments.names("absent", c) for s, c in absent.items()}
         if "panel" in settings:
@@ -200,7 +200,8 @@ class Setup:
             folder.check_usable()
             if not self._is_new and folder.marker().serving is not None:
                 model = folder.model(progress)
-        return read_all(data, self.inputs, model.genes, model.units)
+        classes = self.settings.get("classes", model.classes)
+        return read_all(data, self.inputs, model.genes, model.units, classes)
 
     def rehearse(self, reference: Sequence[Cohort], stream: Sequence[Cohort]) -> None:
         """Refuse bad settings and cohorts in memory, so that they leave no empty state behind."""
@@ -227,6 +228,12 @@ class Setup:
     @property
     def _is_new(self) -> bool:
         return self.state is None or not (self.state / MARKER).exists()
+
+
+def _class_names(classes: object) -> list[str]:
+    if isinstance(classes, list) and all(isinstance(name, str | int) for name in classes):
+        return list(map(str, classes))
+    raise arguments.refuse("classes", "a list of labels", classes)
 
 
 def check_ranges(settings: Mapping[str, Any]) -> None:

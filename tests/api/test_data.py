@@ -97,3 +97,13 @@ def test_labels_that_cannot_be_matched_are_refused(cohort, labels, cause):
 def test_inspect_tells_a_models_coverage(cohort, model):
     found = oncodrift.inspect(cohort.to_frame().iloc[:, :40], model)["finding"]
     assert found["coverage"] == "40 of the model's 80 genes (50.0%)"
+
+
+def test_the_word_none_is_a_class_if_it_is_among_the_classes(cohort, tmp_path):
+    labels = cohort.labels.replace("subtype-1", "None")
+    cohort.to_frame().assign(label=labels).to_csv(file := tmp_path / "lab.csv")
+    assert "None" not in oncodrift.train(file).classes
+    for data, given in ((file, None), (cohort, labels)):
+        model = oncodrift.train(data, given, classes=sorted(set(labels)))
+        assert model.label_counts == labels.value_counts().to_dict()
+        assert model.report(data, given).scores["labels"] == 70

@@ -12,7 +12,8 @@ import numpy as np
 
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
-from oncodrift.api.data import Data, Labels, read_all, several
+from oncodrift.api.data import Data, read_all, several
+from oncodrift.api.labelling import Labels
 from oncodrift.api.results import Result, frame_of
 from oncodrift.engine.model import Model
 from oncodrift.errors import InputError

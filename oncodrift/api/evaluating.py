@@ -15,7 +15,8 @@ from msgspec.structs import astuple
 from oncodrift.api import arguments
 from oncodrift.api.arguments import LARGEST_SEED, PathLike, Progress, public
 from oncodrift.api.classifying import calls_frame
-from oncodrift.api.data import Data, Labels, options_for_cohort, read_one
+from oncodrift.api.data import Data, options_for_cohort, read_one
+from oncodrift.api.labelling import Labels
 from oncodrift.api.results import Result, frame_of
 from oncodrift.ensemble.estimator import ProfileClassifier
 from oncodrift.ensemble.models import MODEL_NAMES, make_estimator

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from oncodrift.api.arguments import PathLike, public
 from oncodrift.api.classifying import TrainedModel, as_model
-from oncodrift.api.data import Data, settle_labels, understand, with_labels
+from oncodrift.api.data import Data, settle_labels, understand
+from oncodrift.api.labelling import with_labels
 from oncodrift.api.results import frame_of
 from oncodrift.profiles.reading import describe_result
 

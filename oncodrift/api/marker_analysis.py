@@ -9,7 +9,8 @@ import pandas as pd
 
 from oncodrift.api import arguments
 from oncodrift.api.arguments import LARGEST_SEED, PathLike, public
-from oncodrift.api.data import INPUT_OPTIONS, Data, Labels, read_one
+from oncodrift.api.data import INPUT_OPTIONS, Data, read_one
+from oncodrift.api.labelling import Labels
 from oncodrift.api.results import Result, frame_of
 from oncodrift.biomarkers.confirmation import Confirmation, confirm
 from oncodrift.biomarkers.enrichment import Enriched

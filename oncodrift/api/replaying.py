@@ -15,7 +15,8 @@ from oncodrift import __version__
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel, calls_frame
-from oncodrift.api.data import Data, Labels, several
+from oncodrift.api.data import Data, several
+from oncodrift.api.labelling import Labels
 from oncodrift.api.results import Result, SummaryDict, frame_of, write_json
 from oncodrift.api.reviewing import review_frame, review_rows
 from oncodrift.api.training import Setup

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel
-from oncodrift.api.data import INPUT_OPTIONS, Data, Labels, read_all, several
+from oncodrift.api.data import INPUT_OPTIONS, Data, read_all, several
+from oncodrift.api.labelling import Labels
 from oncodrift.api.results import frame_of
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.model import Model

@@ -40,8 +40,11 @@ def test_a_replay_writes_four_files_that_agree_and_nothing_else(oncodrift, data,
     assert said.out == ""
     assert f"{summary['metrics']['balanced_accuracy']:.3f}" in said.err
     assert sorted(file.name for file in tmp_path.rglob("*.*") if data not in file.parents) == [
-        "events.jsonl", "predictions.csv", "report.html", "summary.json",
-    ]  # fmt: skip
+        "events.jsonl",
+        "predictions.csv",
+        "report.html",
+        "summary.json",
+    ]
 
 
 @pytest.mark.parametrize("options", [(), ("--preset", "paper"), ("--label-delay", 5)])
@@ -127,8 +130,10 @@ def test_classify_needs_only_the_model_and_no_heavy_library(oncodrift, data, tmp
     done = subprocess.run(
         [sys.executable, "-m", "oncodrift", *arguments],
         env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"},
-        capture_output=True, text=True, check=True,
-    )  # fmt: skip
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"sklearn", "scipy", "river", "lifelines", "numba", "pandas", "fastapi"}

@@ -8,8 +8,8 @@ from oncodrift.arrays import Floats, Ints
 from oncodrift.stats.blocks import blocks
 from oncodrift.stats.class_moments import ClassMoments, ratio
 from oncodrift.stats.omnibus import GeneTest
+from oncodrift.stats.significance import welch
 from oncodrift.stats.tails import against_control_tail, all_pairs_tail
-from oncodrift.stats.welch import welch
 
 
 def dunnett(moments: ClassMoments, control: int) -> GeneTest:

@@ -15,7 +15,7 @@ _DRAWS = 1000
 CLASS_MEASURES = ("ppv", "npv", "sensitivity", "specificity", "auc")
 
 
-class Scores(Struct, frozen=True):
+class HeldOutScores(Struct, frozen=True):
     """A model's measures over all classes and for each, with their intervals.
 
     ``confusion`` has a row for each true class. A rate with no sample to count is None.
@@ -85,7 +85,7 @@ def _overall(by_patient: sparse.csr_array, confusion: Floats, seed: int) -> dict
     return overall
 
 
-def score(probabilities: Floats, codes: Ints, patients: Ints, seed: int = 0) -> Scores:
+def score(probabilities: Floats, codes: Ints, patients: Ints, seed: int = 0) -> HeldOutScores:
     """The scores of held-out ``probabilities``, repeats by labelled samples by classes."""
     repeats, samples, classes = probabilities.shape
     people = np.unique(patients, return_inverse=True)[1]
@@ -101,4 +101,4 @@ def score(probabilities: Floats, codes: Ints, patients: Ints, seed: int = 0) -> 
         | {"auc": _auc(probabilities[..., code], codes == code, weight)}
         for code in range(classes)
     ]
-    return Scores(_overall(by_patient, confusion, seed), by_class, confusion.tolist())
+    return HeldOutScores(_overall(by_patient, confusion, seed), by_class, confusion.tolist())

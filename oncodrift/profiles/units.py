@@ -12,7 +12,6 @@ from itertools import pairwise
 import numpy as np
 
 from oncodrift.arrays import Floats, Values
-from oncodrift.stats.scale import HIGHEST_LOG as HIGHEST_LOG
 from oncodrift.stats.scale import could_be_logs
 
 FAMILIES = {"counts": "counts", "cpm": "counts", "tpm": "tpm", "fpkm": "tpm", "array": "array"}

@@ -16,7 +16,7 @@ from oncodrift.engine.status import (
     too_unsure,
 )
 from oncodrift.evaluation.crossvalidation import HeldOut
-from oncodrift.evaluation.scores import Scores, score
+from oncodrift.evaluation.scores import HeldOutScores, score
 from oncodrift.evaluation.trial import Trial
 
 LEAST_COVERAGE = 0.5
@@ -35,7 +35,7 @@ class Result:
     """One model's evaluation. ``calls`` are the first repeat's, one for each sample tested."""
 
     held_out: HeldOut
-    scores: Scores
+    scores: HeldOutScores
     calls: list[Call]
     by_status: dict[str, StatusCount]
 

@@ -1,11 +1,15 @@
-"""Telling counts and intensities, which need a logarithm, from values that need none."""
+"""The scale of expression values: whether they need a logarithm, and their standard scores."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
+
+Matrix = NDArray[np.floating[Any] | np.int16]
+"""Samples by genes, at any precision."""
 
 HIGHEST_LOG = 30
 """No logarithm of expression is higher, in any base that is used."""
@@ -39,3 +43,18 @@ def linear_sources(values: Values, sources: Sequence[str]) -> Iterator[Ints]:
         rows = np.flatnonzero(names == source)
         if on_linear_scale(values[rows[:50]]).mean() > 0.5:
             yield rows
+
+
+def standardise(values: Matrix) -> tuple[Floats, Floats, Floats]:
+    """Z-scores, means and deviations. A constant column gets zeros and a deviation of zero."""
+    mean = values.mean(axis=0, dtype=np.float64)
+    scores = values - mean
+    spread = np.sqrt(np.einsum("ij,ij->j", scores, scores) / len(scores))
+    spread[spread <= 1e-12 * np.abs(mean)] = 0
+    scores *= reciprocal(spread)
+    return scores, mean, spread
+
+
+def reciprocal(values: Floats) -> Floats:
+    """One over each positive value, and zero for the rest."""
+    return np.divide(1.0, values, out=np.zeros(values.shape), where=values > 0)

@@ -10,7 +10,7 @@ from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.identity import patient_of
 from oncodrift.stats.scale import linear_sources
-from oncodrift.survival.fitting import TrainingSet, stratum_codes
+from oncodrift.survival.fitting import PatientTable, stratum_codes
 from oncodrift.survival.followup import usable_time
 from oncodrift.survival.model import RiskSettings, with_subtype
 from oncodrift.survival.patients import Patient
@@ -49,7 +49,7 @@ def follow_up_of(samples: Sequence[Sample | Patient], settings: RiskSettings) ->
 
 def training_set(
     cohort: Cohort, panel: Ints, settings: RiskSettings
-) -> tuple[list[Sample], TrainingSet]:
+) -> tuple[list[Sample], PatientTable]:
     """A cohort's patients with outcomes: their samples, and their log values not yet centred."""
     rows = patient_rows(cohort.samples)
     if not rows:
@@ -66,7 +66,7 @@ def training_set(
             f"the sample sheet has {some(present, 12) or 'no covariates'}"
         )
     sources = [sample.source for sample in samples]
-    return samples, TrainingSet(
+    return samples, PatientTable(
         log_expression(cohort.values[rows], sources),
         panel,
         follow_up_of(samples, settings),

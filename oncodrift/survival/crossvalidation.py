@@ -13,7 +13,7 @@ from oncodrift.stats.covariates import encode
 from oncodrift.stats.gaps import gene_means
 from oncodrift.survival.centring import MIN_PROFILES, RiskProfile
 from oncodrift.survival.curves import log_rank_z
-from oncodrift.survival.fitting import TrainingSet, cox_terms, fit_risk_model, fit_rule, in_spreads
+from oncodrift.survival.fitting import PatientTable, cox_terms, fit_risk_model, fit_rule, in_spreads
 from oncodrift.survival.model import SUBTYPE, Risk, RiskModel, RiskSettings
 from oncodrift.survival.recalibration import held_out_scale
 from oncodrift.survival.ridge import NoFit
@@ -32,7 +32,7 @@ def assign_folds(patients: int, folds: int, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(patients) % folds
 
 
-def centred(cohort: TrainingSet, training: Ints) -> TrainingSet:
+def centred(cohort: PatientTable, training: Ints) -> PatientTable:
     """The cohort with each patient's values less the training mean of their source."""
     names, codes = np.unique(np.array(cohort.sources), return_inverse=True)
     by_source = [training[codes[training] == code] for code in range(len(names))]
@@ -44,13 +44,13 @@ def centred(cohort: TrainingSet, training: Ints) -> TrainingSet:
     return replace(cohort, values=deviations)
 
 
-def _folds(cohort: TrainingSet, folds: Ints) -> Iterator[tuple[Ints, Ints, TrainingSet]]:
+def _folds(cohort: PatientTable, folds: Ints) -> Iterator[tuple[Ints, Ints, PatientTable]]:
     for fold in np.unique(folds):
         training, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         yield training, test, centred(cohort, training)
 
 
-def _searched(cohort: TrainingSet, settings: RiskSettings) -> TrainingSet:
+def _searched(cohort: PatientTable, settings: RiskSettings) -> PatientTable:
     """The cohort with only the genes that a fit can choose from."""
     if screens_all_genes(settings):
         return cohort
@@ -62,7 +62,7 @@ def _settled_sources(sources: Iterable[str]) -> list[str]:
     return sorted(source for source, count in Counter(sources).items() if count >= MIN_PROFILES)
 
 
-def _fit(training: TrainingSet, settings: RiskSettings) -> RiskModel:
+def _fit(training: PatientTable, settings: RiskSettings) -> RiskModel:
     """A model for values that are centred already. Folds inside ``training`` give its scale."""
     patients = len(training.values)
     folds = min(max(INNER_FITTED_PATIENTS // max(patients, 1), 2), MAX_INNER_FOLDS)
@@ -82,13 +82,13 @@ def _fit(training: TrainingSet, settings: RiskSettings) -> RiskModel:
     return msgspec.structs.replace(model, centres=centres)
 
 
-def fit_cohort(cohort: TrainingSet, settings: RiskSettings) -> tuple[RiskModel, TrainingSet]:
+def fit_cohort(cohort: PatientTable, settings: RiskSettings) -> tuple[RiskModel, PatientTable]:
     """The model of all patients, and the centred cohort that it reads."""
     whole = centred(cohort, np.arange(len(cohort.values)))
     return _fit(whole, settings), whole
 
 
-def held_out_risks(cohort: TrainingSet, settings: RiskSettings, folds: Ints) -> list[Risk]:
+def held_out_risks(cohort: PatientTable, settings: RiskSettings, folds: Ints) -> list[Risk]:
     """Each patient's risk from a model of the other folds."""
     given = [Risk()] * len(folds)
     for training, test, scaled in _folds(cohort, folds):
@@ -102,7 +102,7 @@ def held_out_risks(cohort: TrainingSet, settings: RiskSettings, folds: Ints) -> 
 
 
 def _held_out_scores(
-    cohort: TrainingSet, settings: RiskSettings, folds: Ints, versions: Sequence[FollowUp]
+    cohort: PatientTable, settings: RiskSettings, folds: Ints, versions: Sequence[FollowUp]
 ) -> Floats:
     """Versions of the outcomes by patients: the standard score from the other folds, or NaN."""
     scores, sources = np.full((len(versions), len(folds)), np.nan), np.array(cohort.sources)
@@ -131,7 +131,7 @@ def _held_out_scores(
 
 
 def _statistics(
-    cohort: TrainingSet, settings: RiskSettings, folds: Ints, versions: Sequence[FollowUp]
+    cohort: PatientTable, settings: RiskSettings, folds: Ints, versions: Sequence[FollowUp]
 ) -> list[float]:
     """The log-rank z of the whole cross-validation, for each version of the outcomes."""
     by_version = zip(_held_out_scores(cohort, settings, folds, versions), versions, strict=True)
@@ -152,7 +152,7 @@ def shuffled(follow_up: FollowUp, generator: np.random.Generator) -> FollowUp:
 
 
 def permutation_test(
-    cohort: TrainingSet,
+    cohort: PatientTable,
     settings: RiskSettings,
     folds: Ints,
     permutations: int,
@@ -180,7 +180,7 @@ def permutation_test(
 
 
 def cross_validate(
-    cohort: TrainingSet,
+    cohort: PatientTable,
     genes: Sequence[str],
     settings: RiskSettings,
     *,

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Mask
-from oncodrift.stats.standard_scores import reciprocal
+from oncodrift.stats.scale import reciprocal
 from oncodrift.survival.risksets import FollowUp, RiskSets
 
 MAX_POINTS = 200

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Mask
 from oncodrift.stats.covariates import LARGEST_NUMBER, Covariates, Term, encode, terms_of
-from oncodrift.stats.standard_scores import Matrix, reciprocal
+from oncodrift.stats.scale import Matrix, reciprocal
 from oncodrift.survival.model import (
     AGE,
     MIN_EVENTS,
@@ -32,7 +32,7 @@ PAPER_MIN_COEFFICIENT, PAPER_MAX_P = 0.2, 0.01
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class TrainingSet:
+class PatientTable:
     """Patients with outcomes, one to a row.
 
     ``values`` has all genes. A fit takes them as deviations from each source's mean. They are
@@ -54,8 +54,8 @@ class TrainingSet:
             columns[held == 0] = np.nan
         return columns
 
-    def take(self, rows: Ints) -> "TrainingSet":
-        return TrainingSet(
+    def take(self, rows: Ints) -> "PatientTable":
+        return PatientTable(
             self.values[rows],
             self.panel,
             self.follow_up.take(rows),
@@ -175,7 +175,7 @@ def _paper_weights(genes: Floats, follow_up: FollowUp) -> Floats:
     return np.where(passed, screen.coefficient, 0)
 
 
-def fit_risk_model(training: TrainingSet, settings: RiskSettings, scale: float) -> RiskModel:
+def fit_risk_model(training: PatientTable, settings: RiskSettings, scale: float) -> RiskModel:
     """A model with no centres yet, whose risks have the standard deviation ``scale``.
 
     Raises :class:`NoFit` if the outcomes cannot give one.

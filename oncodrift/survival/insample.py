@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from oncodrift.stats.intervals import Estimate
 from oncodrift.survival.curves import Curve, survival_curve
-from oncodrift.survival.fitting import TrainingSet, fit_rule, in_spreads
+from oncodrift.survival.fitting import PatientTable, fit_rule, in_spreads
 from oncodrift.survival.model import RiskModel
 from oncodrift.survival.ridge import NoFit
 from oncodrift.survival.validation import concordance_estimate, hazard_ratio
@@ -29,7 +29,7 @@ class InSample(Struct, frozen=True, kw_only=True):
 
 
 def paper_analysis(
-    training: TrainingSet, names: Sequence[str], earlier: RiskModel | None = None
+    training: PatientTable, names: Sequence[str], earlier: RiskModel | None = None
 ) -> InSample | None:
     """Screen, score, split at the median and compare. If no gene passes, ``earlier`` stands in."""
     time, event, _ = follow_up = training.follow_up

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from oncodrift.arrays import Values
 from oncodrift.survival.centring import MIN_PROFILES, RECENT_PROFILES, RiskProfile, SourceMean
 from oncodrift.survival.cohorts import follow_up_of
-from oncodrift.survival.fitting import TrainingSet, fit_risk_model
+from oncodrift.survival.fitting import PatientTable, fit_risk_model
 from oncodrift.survival.followup import DAYS_PER_MONTH, usable_time
 from oncodrift.survival.model import AGE, SUBTYPE, Risk, RiskModel, RiskSettings, with_subtype
 from oncodrift.survival.patients import UNIT, Patient, Patients, lot_of
@@ -168,9 +168,9 @@ class RiskLearner(Struct, kw_only=True, eq=False):
             held_out=held_out,
         )
 
-    def _training_set(self) -> tuple[list[Patient], TrainingSet]:
+    def _training_set(self) -> tuple[list[Patient], PatientTable]:
         patients, values = self.patients.with_profiles()
-        return patients, TrainingSet(
+        return patients, PatientTable(
             values,
             np.array(self.panel if patients else [], np.int64),
             follow_up_of(patients, self.settings),

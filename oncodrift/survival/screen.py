@@ -7,8 +7,8 @@ import numpy as np
 
 from oncodrift.arrays import Floats
 from oncodrift.stats.blocks import blocks
+from oncodrift.stats.scale import Matrix, reciprocal, standardise
 from oncodrift.stats.significance import two_sided_p
-from oncodrift.stats.standard_scores import Matrix, reciprocal, standardise
 from oncodrift.survival.risksets import FollowUp, RiskSets, hazard_weights
 
 BLOCK_CELLS = 60_000  # a block of genes and its temporaries stay in the processor's cache

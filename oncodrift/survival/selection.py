@@ -8,8 +8,8 @@ import numpy as np
 
 from oncodrift.arrays import Floats, Ints
 from oncodrift.stats.blocks import blocks
+from oncodrift.stats.scale import Matrix, reciprocal
 from oncodrift.stats.significance import false_discovery_rates, two_sided_p
-from oncodrift.stats.standard_scores import Matrix, reciprocal
 from oncodrift.survival.model import RiskSettings
 from oncodrift.survival.risksets import FollowUp, RiskSets
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from oncodrift.arrays import Ints
 from oncodrift.stats.intervals import Estimate
 from oncodrift.stats.significance import false_discovery_rates, p_value
-from oncodrift.survival.fitting import TrainingSet
+from oncodrift.survival.fitting import PatientTable
 from oncodrift.survival.insample import InSample, paper_analysis
 from oncodrift.survival.model import SUBTYPE, Risk, RiskModel, RiskSettings
 from oncodrift.survival.risksets import FollowUp
@@ -85,7 +85,7 @@ class RiskSummary(Struct, frozen=True, kw_only=True):
 def summarise(
     model: RiskModel,
     settings: RiskSettings,
-    training: TrainingSet,
+    training: PatientTable,
     genes: Sequence[str],
     given: Sequence[Risk],
     follow_up: FollowUp,
@@ -118,7 +118,7 @@ def summarise(
 
 
 def _gene_effects(
-    model: RiskModel, training: TrainingSet, names: Sequence[str], listed: Ints
+    model: RiskModel, training: PatientTable, names: Sequence[str], listed: Ints
 ) -> list[GeneEffect]:
     """The gene table, with the smallest p-value first."""
     screen = screen_genes(training.columns(listed), training.follow_up)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from oncodrift.survival.centring import RiskProfile
 from oncodrift.survival.crossvalidation import fit_cohort
-from oncodrift.survival.fitting import TrainingSet
+from oncodrift.survival.fitting import PatientTable
 from oncodrift.survival.learner import Outcome, RiskLearner
 from oncodrift.survival.risksets import FollowUp
 
@@ -35,7 +35,7 @@ def frame(values, follow_up):
 
 
 def training(values, follow_up, panel=None, covariates=None):
-    return TrainingSet(
+    return PatientTable(
         values,
         np.arange(values.shape[1]) if panel is None else np.array(panel, np.int64),
         follow_up,

@@ -29,8 +29,7 @@ from oncodrift.stats.covariates import Covariates, Term, encode, known_covariate
 from oncodrift.stats.gaps import without_gaps
 from oncodrift.stats.omnibus import anova
 from oncodrift.stats.scale import row_quantiles
-from oncodrift.stats.significance import false_discovery_rates
-from oncodrift.stats.welch import normal_score, welch
+from oncodrift.stats.significance import false_discovery_rates, normal_score, welch
 
 _COVARIATE_LIMIT = 4.0  # standard deviations, so that a mistyped age cannot outvote the profile
 

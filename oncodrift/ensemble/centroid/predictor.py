@@ -11,8 +11,7 @@ from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.ensemble.centroid.median_ratio import MedianRatio
 from oncodrift.ensemble.predictor import Predictor, softmax
 from oncodrift.stats.covariates import Covariates, Term, encode, known_covariates
-from oncodrift.stats.significance import normal_cdf
-from oncodrift.stats.welch import normal_score
+from oncodrift.stats.significance import normal_cdf, normal_score
 
 THRESHOLD = 0.5
 

@@ -19,8 +19,8 @@ from oncodrift.ensemble.ranball.fit import PENALTY, RARITY, SLOPE
 from oncodrift.ensemble.ranball.svm import fit_svm
 from oncodrift.profiles.cohort import Sample
 from oncodrift.stats.class_moments import class_moments
+from oncodrift.stats.significance import normal_score, welch
 from oncodrift.stats.tails import all_pairs_tail
-from oncodrift.stats.welch import normal_score, welch
 
 _LEVEL = 0.05
 _FEWEST_A_CLASS = 16

@@ -95,11 +95,12 @@ def audit(state, cluster, sent, acknowledged):
     published = [_call(call) for call in read_topic(cluster, "calls")]
     answered = [_call(answer) for kind, answer in acknowledged if kind == "profiles"]
     with reading(Folder(state)) as journal:
-        events = [event.id for event in journal.events()]
+        events, rejected = [event.id for event in journal.events()], journal.rejected()
     held, wanted = Counter(map(_identity, stream)), set(map(_identity, sent))
     return {
         "Messages in the journal exactly once": (sum(held[m] == 1 for m in wanted), len(wanted)),
         "Messages in the journal in all": (len(stream), len(wanted)),
+        "Messages rejected, or gaps reported": (rejected, 0),
         "Calls published": (len(published), len(expected)),
         "Published calls equal to an undisturbed replay's, in order": (
             sum(a == b for a, b in zip(published, expected, strict=False)),

@@ -193,7 +193,7 @@ def _one_sample(values: Any) -> "tuple[pd.DataFrame, str]":
     if isinstance(values, Mapping) and not all(map(pd.api.types.is_scalar, values.values())):
         raise InputError("a dict of expression must have one number for each gene")
     row = pd.Series(values)
-    name = row.get("sample_id", "sample" if row.name is None else row.name)
+    name = row.get("sample_id", "sample-1" if row.name is None else row.name)
     table = row.drop("sample_id", errors="ignore").infer_objects().to_frame(str(name))
     if table.dtypes.iloc[0].kind in "iuf":
         return table, "rows"

@@ -22,6 +22,8 @@ def test_each_form_of_the_data_gets_the_same_calls(cohort, model, tmp_path):
     for row in (frame.iloc[0], frame.reset_index().iloc[0], frame.reset_index().iloc[0].to_dict()):
         alone = model.classify(row, source=source).drop(columns="label")
         assert alone.iloc[0].dropna().equals(expected.iloc[0].dropna())
+    unnamed = model.classify(frame.iloc[0].to_dict(), source=source)
+    assert unnamed.loc[0, ["sample_id", "top"]].tolist() == ["sample-1", expected["top"][0]]
 
 
 def test_each_form_of_the_labels_is_matched_to_its_sample(cohort):

@@ -14,7 +14,7 @@ from benchmarks.streams import print_table
 from oncodrift.profiles.reading import read_cohort
 
 STARTS = 7
-REAL_COHORTS = "ball_stjude", "scanb", "metabric", "tcga_6types"
+REAL_COHORTS = "scanb", "metabric", "tcga_6types"
 
 
 def save_first_sample(cohort: Path, file: Path) -> Path:

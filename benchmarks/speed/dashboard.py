@@ -30,13 +30,14 @@ LOADS, REQUESTS = 3, 15
 CHART = ".plot .main-svg"
 VIEWS = {
     "overview": CHART,
-    "alarms": "details",
+    "alarms": "#view details",
     "accuracy": CHART,
     "sources": CHART,
     "genes": CHART,
     "survival": CHART,
     "map": CHART,
-    "samples": "td a",
+    "samples": "#view :is(td a, .text)",
+    "samples?text=SYN000001": "#view :is(td a, .text)",
     "samples?show=all": "td a",
     "samples?show=all&text=SYN000001": "td a",
     "sample?id=SYN000400": ".bars",

@@ -22,7 +22,10 @@ LEAST_CHANGE = 0.05
 def feature_drift(
     drift: FeatureDrift, genes: Sequence[str], classes: Sequence[str]
 ) -> dict[str, Any]:
-    """The test found that some genes changed. These are the ones that stand a test of their own."""
+    """The evidence of a feature drift.
+
+    The test found that some genes changed. These are the ones that stand a test of their own.
+    """
     names = [genes[gene] for gene in drift.genes]
     facts = _changed_genes(drift.before, drift.after, names, classes, searched=len(genes))
     return facts | {"p_value": drift.p_value}
@@ -43,7 +46,10 @@ def _changed_genes(
     classes: Sequence[str],
     searched: int,
 ) -> dict[str, Any]:
-    """Expression is in the engine's corrected units. Relevance counts every subtype alike."""
+    """The genes whose relation to the subtypes changed, with their figures on each side.
+
+    Expression is in the engine's corrected units. Relevance counts every subtype alike.
+    """
     sides = {"before": before, "after": after}
     relevance = {side: _even_relevance(centroids) for side, centroids in sides.items()}
     change = relevance["after"] - relevance["before"]
@@ -90,7 +96,10 @@ def _interaction_p(before: ClassMoments, after: ClassMoments) -> Floats:
 
 
 def _even_relevance(centroids: ClassMoments) -> Any:
-    """Less what chance alone puts between the means of small classes."""
+    """Each gene's relevance with every subtype weighted alike.
+
+    What chance alone puts between the means of small classes is taken off.
+    """
     chance = (
         centroids.moderated_variance * np.mean(1 / centroids.sizes) * (1 - 1 / len(centroids.sizes))
     )
@@ -101,7 +110,10 @@ def _even_relevance(centroids: ClassMoments) -> Any:
 def source_shift(
     shift: SourceShift, source: str, since: int, genes: Sequence[str]
 ) -> dict[str, Any]:
-    """``size`` and ``change`` are in standard deviations of a gene within a subtype."""
+    """The evidence of a source's shift.
+
+    ``size`` and ``change`` are in standard deviations of a gene within a subtype.
+    """
     most = np.argsort(-np.abs(shift.change), kind="stable")[:SHOWN_GENES]
     return {
         "source": source,

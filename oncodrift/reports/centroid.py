@@ -46,7 +46,10 @@ def centroids_of(model: Model) -> CentroidPredictor | None:
 
 
 def place(name: str, model: Model, predictor: CentroidPredictor, arrival: Arrival) -> Placement:
-    """The arrival's values are in the order of the model's genes."""
+    """A sample's call and its distances in one model.
+
+    The arrival's values are in the order of the model's genes.
+    """
     profile = arrival.details.profile(arrival.values)
     codes = model.knowledge_base.codes if model.knowledge_base else ()
     call, drivers = model.classify(profile), model.drivers(profile)

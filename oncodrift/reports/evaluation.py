@@ -14,7 +14,7 @@ from oncodrift.reports.evaluation_results import Result
 from oncodrift.reports.marks import error_bars
 from oncodrift.reports.page import Block, Cell, Chart, Section, Table, Text
 from oncodrift.reports.sample_map import make_map, map_chart
-from oncodrift.reports.studies import studies_section
+from oncodrift.reports.study_charts import studies_section
 from oncodrift.reports.style import axes
 from oncodrift.stats.intervals import Estimate
 
@@ -36,7 +36,10 @@ def _interval(estimate: Estimate | None) -> str | None:
 
 
 def _unbroken(interval: str | None) -> str | None:
-    """A narrow column then wraps before the interval, and not inside it."""
+    """An interval with spaces that do not break.
+
+    A narrow column then wraps before the interval, and not inside it.
+    """
     return interval and interval.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
@@ -134,7 +137,10 @@ def evaluation_sections(
     map_weight: float | None = None,
     seed: int = 0,
 ) -> list[Section]:
-    """With a ``map_weight``, the first model's calls are mixed into the map."""
+    """The sections of the report.
+
+    With a ``map_weight``, the first model's calls are mixed into the map.
+    """
     return [
         _comparison(trial, results),
         *(_model(name, trial, result) for name, result in results.items()),

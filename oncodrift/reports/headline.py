@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from oncodrift.monitoring.accounts import account_of
 from oncodrift.monitoring.incidents import Incident
 from oncodrift.monitoring.verdict import Health, Verdict, tone_of
-from oncodrift.reports.incidents import incident_place
+from oncodrift.reports.incident_list import incident_place
 from oncodrift.reports.page import Block, Headline, Link
 
 SHOWN_INCIDENTS = 5
@@ -22,7 +22,10 @@ def headline(verdict: Verdict, *remarks: str | Link) -> Headline:
 def verdict_blocks(
     verdict: Verdict, health: Health | None, landmarks: Mapping[int, str] = {}, *remarks: str
 ) -> list[Block]:
-    """``landmarks`` say which sample stands at a position, and ``remarks`` end the headline."""
+    """The headline, and one for each other open incident.
+
+    ``landmarks`` say which sample stands at a position, and ``remarks`` end the headline.
+    """
     incidents = health.incidents if health else []
     if verdict.began:
         began = f"It began around sample {verdict.began:,}. " if verdict.source else ""

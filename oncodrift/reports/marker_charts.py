@@ -138,7 +138,10 @@ def _box(values: Floats, name: str, colour: str) -> dict[str, Any]:
 
 
 def box_chart(study: Study, genes: Mapping[int, str]) -> Chart:
-    """``genes`` maps each column to its title in the menu."""
+    """Box plots of a gene's expression in each class.
+
+    ``genes`` maps each column to its title in the menu.
+    """
     colours = class_colours(short_names(study.data.classes))
     groups = [
         [

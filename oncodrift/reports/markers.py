@@ -194,7 +194,7 @@ def marker_sections(
     genes: Sequence[int] = (),
     seed: int = 0,
 ) -> list[Section]:
-    """``genes`` are columns to plot whether or not they are markers."""
+    """The sections of the report. ``genes`` are columns to plot whether or not they are markers."""
     asked = {gene: study.data.genes[gene] for gene in genes}
     leading = _leading_genes(study)
     sections = [

@@ -18,7 +18,10 @@ NOTICE = "oncodrift is for research use, and is not a medical device."
 
 
 class Link(Struct, tag="link"):
-    """``place`` is what follows ``#`` in the address, so a link never leaves the page."""
+    """A link within the page.
+
+    ``place`` is what follows ``#`` in the address, so a link never leaves the page.
+    """
 
     text: str
     place: str
@@ -135,7 +138,7 @@ class Section(Struct):
 
 
 def to_json(value: object) -> bytes:
-    """Arrays become lists, and NaN becomes null."""
+    """Blocks as JSON. Arrays become lists, and NaN becomes null."""
     return msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
 
 

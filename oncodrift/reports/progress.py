@@ -7,7 +7,7 @@ from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
 from oncodrift.evaluation.progressive import ROLLING
 from oncodrift.evaluation.tally import ENGINE
-from oncodrift.reports.alarms import TITLES, alarms_among
+from oncodrift.reports.alarm_list import TITLES, alarms_among
 from oncodrift.reports.page import Block, Chart
 from oncodrift.reports.style import ALARM, GREY, INK, PALE, axes, chart_text, count_of
 

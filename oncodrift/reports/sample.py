@@ -122,7 +122,7 @@ def subtype_cell(name: str | None, classes: Sequence[str]) -> Cell:
 
 
 def call_cells(call: Call, classes: Sequence[str]) -> list[Cell]:
-    return [call.status, subtype_cell(call.top, classes), _probability(call.confidence)]
+    return [call.status, subtype_cell(call.top, classes), percent(call.confidence, 1)]
 
 
 def sample_section(sample: SampleCall, classes: Sequence[str], *more: Block) -> Section:
@@ -135,7 +135,7 @@ def sample_section(sample: SampleCall, classes: Sequence[str], *more: Block) -> 
             charts.append(driver_chart(sample, call.top, classes))
         blocks.append(Columns(charts))
     if call.survival:
-        chances = (f"{_probability(p)} at {months} months" for months, p in call.survival.items())
+        chances = (f"{percent(p, 1)} at {months} months" for months, p in call.survival.items())
         blocks.append(Text(f"Estimated chance of no event: {', '.join(chances)}."))
     if call.risk_reason:
         withheld = "risk" if call.risk is None else "chance of survival"
@@ -148,7 +148,7 @@ def _probability_chart(probabilities: Mapping[str, float], classes: Sequence[str
     if len(ranked) > SHOWN_SUBTYPES + 1:
         rest = [chance for _, chance in ranked[SHOWN_SUBTYPES:]]
         ranked[SHOWN_SUBTYPES:] = [(f"The other {len(rest)}", sum(rest))]
-    bars = [Bar(name, p, _probability(p), colours.get(name, GREY)) for name, p in ranked]
+    bars = [Bar(name, p, percent(p, 1), colours.get(name, GREY)) for name, p in ranked]
     return Bars("Probability of each subtype", ("Subtype", "Probability"), bars)
 
 
@@ -170,13 +170,6 @@ def _level(score: float | None) -> str:
     return "" if score is None else f"{'▲ high' if score > 0 else '▼ low'} {score:+.1f}"
 
 
-def _probability(chance: float | None) -> str:
-    """Rounding must not turn a likely subtype into a certain one."""
-    if chance is not None and not 0.001 <= chance <= 0.999:
-        return "<0.1%" if chance < 0.5 else ">99.9%"
-    return percent(chance, 1)
-
-
 def _headline(sample: SampleCall) -> Headline:
     call = sample.call
     verdicts: dict[str, tuple[Tone, str]] = {
@@ -188,7 +181,7 @@ def _headline(sample: SampleCall) -> Headline:
     tone, title = verdicts[call.status]
     reasons = [sentence(call.reason)] if call.reason else []
     if call.status == "called":
-        reasons.append(f"Its probability is {_probability(call.confidence)}.")
+        reasons.append(f"Its probability is {percent(call.confidence, 1)}.")
         if label_key(sample.label) not in (None, label_key(call.top)):
             tone = "bad"
             reasons.append(f"The label disagrees: it is {sample.label}.")

@@ -27,11 +27,12 @@ MIXED_NOTE = (
 
 
 class SampleMap(Struct, frozen=True, kw_only=True, eq=False):
-    """``points`` are the places of the samples that made the map, in their order.
+    """A map of samples, on which more can be placed.
 
-    ``basis`` is the projection, its scaling and a PCA in one matrix. ``features`` and ``anchors``
-    are the inputs and places of the samples that t-SNE saw. ``subtypes`` has a row of extra
-    features for each predicted class, and no column unless those are mixed in.
+    ``points`` are the places of the samples that made the map, in their order. ``basis`` is the
+    projection, its scaling and a PCA in one matrix. ``features`` and ``anchors`` are the inputs and
+    places of the samples that t-SNE saw. ``subtypes`` has a row of extra features for each
+    predicted class, and no column unless those are mixed in.
     """
 
     centre: Values
@@ -54,7 +55,10 @@ class SampleMap(Struct, frozen=True, kw_only=True, eq=False):
 
 
 def _features(reduced: Values, subtypes: Values, predicted: Ints | None) -> Values:
-    """A sample with no call, or one of a class that the map lacks, is pulled nowhere."""
+    """The reduced values, with a pull towards each predicted subtype.
+
+    A sample with no call, or one of a class that the map lacks, is pulled nowhere.
+    """
     pulls = np.zeros((len(reduced), subtypes.shape[1]), np.float32)
     if predicted is not None:
         known = (predicted >= 0) & (predicted < len(subtypes))
@@ -112,10 +116,11 @@ def _embed(features: Values, seed: int) -> Floats:
 def make_map(
     values: Values, predicted: Ints | None = None, weight: float = 1.0, seed: int = 0
 ) -> SampleMap:
-    """``values`` are normalised samples by genes, with NaN for a gene not measured.
+    """The map of a cohort.
 
-    With ``predicted``, the codes of the calls, those are mixed in, and ``weight`` is the ratio of
-    the projection's part to theirs. A large cohort is embedded in part, and the rest placed.
+    ``values`` are normalised samples by genes, with NaN for a gene not measured. With
+    ``predicted``, the codes of the calls, those are mixed in, and ``weight`` is the ratio of the
+    projection's part to theirs. A large cohort is embedded in part, and the rest placed.
     """
     rows = np.sort(np.random.default_rng(seed).permutation(len(values))[:_MOST_EMBEDDED])
     centre = np.ma.masked_invalid(values[rows]).mean(axis=0).filled(0).astype(np.float32)

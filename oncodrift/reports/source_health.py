@@ -5,7 +5,7 @@ from collections.abc import Callable
 from oncodrift.engine.summary import Summary
 from oncodrift.monitoring.incidents import Incident, IncidentKind
 from oncodrift.monitoring.verdict import SOURCE_LATELY, Health, tone_of
-from oncodrift.reports.incidents import incident_place
+from oncodrift.reports.incident_list import incident_place
 from oncodrift.reports.page import Block, Cell, Link, Section, Table, Text
 from oncodrift.reports.style import percent, sentence
 
@@ -26,7 +26,7 @@ def source_section(summary: Summary) -> Section:
 
 
 def recent_table(health: Health, name_cell: Callable[[str], Cell] = _plain_name) -> Table:
-    """The sources in trouble come first."""
+    """Each source's state and recent figures. The sources in trouble come first."""
     troubles: dict[str | None, Incident] = {}
     for incident in health.incidents:
         if incident.ended is None and incident.source in health.sources:

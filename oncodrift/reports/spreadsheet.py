@@ -16,7 +16,7 @@ def _cell(value: object) -> object:
 
 
 def write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """None and NaN become empty cells."""
+    """Write a table as CSV. None and NaN become empty cells."""
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_cell, columns))
     writer.writerows(map(_cell, row) for row in rows)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
 from oncodrift.reports.accuracy import accuracy_section
-from oncodrift.reports.alarms import alarm_section
+from oncodrift.reports.alarm_list import alarm_section
 from oncodrift.reports.headline import verdict_blocks
-from oncodrift.reports.incidents import incident_section
+from oncodrift.reports.incident_list import incident_section
 from oncodrift.reports.members import member_section
 from oncodrift.reports.page import Figure, Figures, Section
 from oncodrift.reports.panel import gene_section

@@ -24,12 +24,18 @@ def class_colours(classes: Sequence[str]) -> dict[str, str]:
 
 
 def class_marker(place: int) -> dict[str, str]:
-    """No eye tells twenty colours apart, so the shape changes after every six."""
+    """A subtype's colour and shape.
+
+    No eye tells twenty colours apart, so the shape changes after every six.
+    """
     return {"color": PALETTE[place % len(PALETTE)], "symbol": _SYMBOLS[place // 6 % len(_SYMBOLS)]}
 
 
 def chart_text(text: str) -> str:
-    """Plotly reads tags, and ``%{...}`` in templates, out of any label."""
+    """A user's text, escaped for Plotly.
+
+    Plotly reads tags, and ``%{...}`` in templates, out of any label.
+    """
     return html.escape(text, quote=False).replace("%{", "&#37;{")
 
 

@@ -11,7 +11,7 @@ from oncodrift.engine.settings import make_settings
 from oncodrift.engine.summary import summarise
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.synthetic import simulate
-from oncodrift.reports.alarms import alarm_section
+from oncodrift.reports.alarm_list import alarm_section
 from oncodrift.reports.progress import accuracy_chart
 from oncodrift.reports.source_health import recent_blocks
 from oncodrift.store.packing import from_bytes, to_bytes

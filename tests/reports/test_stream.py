@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from oncodrift.engine.records import Call, Event
 from oncodrift.reports.accuracy import accuracy_section
-from oncodrift.reports.alarms import SHOWN_ALARMS, alarm_section, alarms_among
+from oncodrift.reports.alarm_list import SHOWN_ALARMS, alarm_section, alarms_among
 from oncodrift.reports.page import Section, Text
 from oncodrift.reports.panel import gene_section
 from oncodrift.reports.progress import accuracy_chart

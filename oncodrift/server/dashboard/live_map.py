@@ -39,7 +39,10 @@ class Marked(NamedTuple):
 
 @dataclass
 class _Drawing:
-    """``places`` and ``drawn`` go by journal entry. Only ``model`` reads profiles for it."""
+    """A map that has been drawn, and the samples placed on it since.
+
+    ``places`` and ``drawn`` go by journal entry. Only ``model`` reads profiles for it.
+    """
 
     sample_map: SampleMap
     model: Model

@@ -26,7 +26,10 @@ HOW_TO_START = (
 def overview_section(
     summary: Summary | None, alarms: Sequence[Event], status: ServiceStatus, journal: Queries
 ) -> Section:
-    """The verdict is that of the status. The figures under it may be a moment older."""
+    """The overview.
+
+    The verdict is that of the status. The figures under it may be a moment older.
+    """
     health = summary.health if summary else None
     onset = landmarks(journal, [status.health.began or 0])
     blocks = verdict_blocks(status.health, health, onset, *_remarks(summary, status))

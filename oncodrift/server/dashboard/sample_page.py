@@ -82,7 +82,10 @@ def sample_page(
 
 
 def _sheet(sample: SampleCall, profile: Profile, model: Model, classes: Sequence[str]) -> Section:
-    """The call is the one issued. Its model is gone, so the genes come from the present one."""
+    """A sample's printable sheet.
+
+    The call is the one issued. Its model is gone, so the genes come from the present one.
+    """
     now, drivers, note = model.classify(profile), model.drivers(profile), ""
     if now.model_version != sample.call.model_version:
         learned = ", which may have learned this sample" if sample.label else ""

@@ -63,7 +63,10 @@ class Upload(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def classify_upload(upload: Upload, body: bytes, model: Model, live_map: LiveMap) -> list[Section]:
-    """Every sample is called by one model, whatever is learned meanwhile."""
+    """The result of an upload: its downloads, a list and each sample's sheet.
+
+    Every sample is called by one model, whatever is learned meanwhile.
+    """
     if not model.classes:
         raise InputError("nothing has been learned yet, so no file can be classified")
     cohort, scorer = _named(_read(upload, body, model), upload.sample_id.strip()), Scorer(model)
@@ -108,7 +111,10 @@ def _named(cohort: Cohort, sample_id: str) -> Cohort:
 
 
 def _read(upload: Upload, body: bytes, model: Model) -> Cohort:
-    """The readers go by a file's name, for its format and for a lone sample's id."""
+    """The cohort in an upload.
+
+    The readers go by a file's name, for its format and for a lone sample's id.
+    """
     from oncodrift.profiles.reading import ReadOptions, read_cohort
 
     if "file" not in upload.files or sum(f.size for f in upload.files.values()) != len(body):

@@ -7,8 +7,8 @@ from msgspec import Struct
 from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
 from oncodrift.reports.accuracy import accuracy_section
-from oncodrift.reports.alarms import SHOWN_ALARMS, TITLES, alarm_section
-from oncodrift.reports.incidents import incident_section
+from oncodrift.reports.alarm_list import SHOWN_ALARMS, TITLES, alarm_section
+from oncodrift.reports.incident_list import incident_section
 from oncodrift.reports.members import member_section
 from oncodrift.reports.page import Section, Text
 from oncodrift.reports.panel import gene_section

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from oncodrift.monitoring.accounts import account_of, ending_of
 from oncodrift.monitoring.incidents import Incident
 from oncodrift.monitoring.verdict import Health, tone_of
-from oncodrift.reports.alarms import alarm_place, alarm_title
+from oncodrift.reports.alarm_list import alarm_place, alarm_title
 from oncodrift.reports.page import Block, Fold, Link, Section, Text
 
 
@@ -14,7 +14,10 @@ def incident_place(number: int) -> str:
 
 
 def incident_section(health: Health | None, landmarks: Mapping[int, str] = {}) -> Section:
-    """``landmarks`` say which sample stands at a position."""
+    """The open incidents from the gravest, and then the ended ones from the latest.
+
+    ``landmarks`` say which sample stands at a position.
+    """
     if health is None or not health.incidents:
         return Section("Incidents", [Text("There has been no incident.")], "incidents")
     folds = [_fold(incident, landmarks, frozen=health.frozen) for incident in health.incidents]

@@ -61,7 +61,7 @@ def alarm_section(
     incidents: Sequence[Incident] = (),
     landmarks: Mapping[int, str] = {},
 ) -> Section:
-    """``landmarks`` say which sample stands at a position."""
+    """The latest alarms, newest first. ``landmarks`` say which sample stands at a position."""
     alarms = alarms_among(events)
     owners = {alarm: incident for incident in incidents for alarm in incident.alarms}
     blocks: list[Block] = []
@@ -84,7 +84,10 @@ def alarm_section(
 
 
 def _account(alarm: Event, usual: float | None) -> str:
-    """``usual`` is the accuracy just before the change. The alarm's own reaches back to warm-up."""
+    """An alarm in a sentence.
+
+    ``usual`` is the accuracy just before the change. The alarm's own reaches back to warm-up.
+    """
     facts = alarm.evidence
     if alarm.kind == "accuracy_drop":
         return (

@@ -1,4 +1,4 @@
-"""From a matrix and a sheet to a cohort."""
+"""The cohort that a matrix and a sheet make, with what was understood of them."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""Whatever goes wrong with a file, as one message that names it."""
+"""Errors that name the file at fault."""
 
 import csv
 import gzip
@@ -22,7 +22,7 @@ class FileError(InputError):
 
 @contextmanager
 def naming_file(path: Path) -> Iterator[None]:
-    """Turn whatever goes wrong with a file into one message."""
+    """Turn whatever goes wrong with a file into one message that names it."""
     try:
         yield
     except FileError:

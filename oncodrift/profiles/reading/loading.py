@@ -12,11 +12,10 @@ from oncodrift.profiles.reading.assembly import ReadResult, add_sheet, read_matr
 from oncodrift.profiles.reading.conversion import in_wanted_units
 from oncodrift.profiles.reading.file_errors import naming_file
 from oncodrift.profiles.reading.file_names import cohort_name, sample_names
-from oncodrift.profiles.reading.folders import find_expression, find_sheet
+from oncodrift.profiles.reading.folders import combine_files, find_expression, find_sheet
 from oncodrift.profiles.reading.formats import interpret
 from oncodrift.profiles.reading.formats.nanostring import is_rcc, read_rcc
 from oncodrift.profiles.reading.ids.merging import GeneMerger
-from oncodrift.profiles.reading.joining import join_readings
 from oncodrift.profiles.reading.options import DEFAULTS, ReadOptions, as_path, check_options
 from oncodrift.profiles.reading.sheets.matching import listed_ids
 from oncodrift.profiles.reading.sheets.sheet import SampleSheet, read_sheet
@@ -131,7 +130,7 @@ def _from_path(
             matrix = interpret(_read_grid(file, options), sample, options, listed)
             parts.append(read_matrix(matrix, name, merger, options))
     with naming_file(path):
-        result = join_readings(parts, name) if len(parts) > 1 else parts[0]
+        result = combine_files(parts, name) if len(parts) > 1 else parts[0]
     return add_sheet(result, sheet, options)
 
 

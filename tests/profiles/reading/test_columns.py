@@ -114,7 +114,9 @@ def test_the_measure_follows_the_user_or_the_model(read, table):
         read(text, value_column="rlog")
 
 
-@pytest.mark.parametrize("names", ["A_TPM,B_TPM", "P1_SD,P1_PD", "Reference,Tumor_size3", "T1,N1"])
+@pytest.mark.parametrize(
+    "names", ["A_TPM,B_TPM", "P1_SD,P1_PD", "Reference,Tumor_size3", "T1,N1", "S1_ID,S2_ID"]
+)
 def test_samples_keep_names_that_merely_resemble_measures(read, names):
     cohort = read(f"gene,{names}\nESR1,1,2\nPGR,3,4\n")
     assert ",".join(sample.sample_id for sample in cohort.samples) == names
@@ -201,6 +203,11 @@ def test_a_long_table_with_several_unknown_values_needs_the_option(saved, table)
     with pytest.raises(InputError, match=r"--value-column says which of vst, rlog"):
         saved(frame)
     assert table(saved(frame, value_column="vst")) == TWO
+
+
+def test_no_row_of_a_long_table_is_taken_for_part_of_its_header(read, table):
+    text = "fpkm,study,sample,gene\n0.5,brca,A,ESR1\n1.5,brca,B,ESR1\n2,brca,A,PGR\n3,brca,B,PGR\n"
+    assert table(read(text)) == {"A": {"ESR1": 0.5, "PGR": 2}, "B": {"ESR1": 1.5, "PGR": 3}}
 
 
 def test_a_long_table_may_pass_the_limit_on_rows(read, table, monkeypatch):

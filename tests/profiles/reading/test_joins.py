@@ -45,6 +45,11 @@ def test_the_option_or_the_heading_sample_id_settles_the_join(described):
     assert labels(described(unnamed, "1,2,3", sample_column="column 1")) == list("abc")
 
 
+def test_a_row_of_groups_above_and_a_total_below_do_not_change_the_join(described):
+    sheet = "Ids,,Results\nNo,record_id,subtype\n1,3,c\n2,1,a\n3,2,b\nTotal,,\n"
+    assert labels(described(sheet, "1,2,3")) == list("abc")
+
+
 def test_ages_and_grades_are_never_the_ids(described):
     with pytest.raises(InputError, match="matches no sample"):
         described("patient,age,grade,label\nP1,52,3,a\nP2,50,1,b\n", "50,52,1,3")

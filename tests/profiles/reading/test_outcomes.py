@@ -112,6 +112,13 @@ def test_tcgas_two_columns_of_days_are_one_time(outcomes, names, stated):
     assert found == [(400 * DAY, True), (900 * DAY, False), (30 * DAY, True), (None, None)]
 
 
+def test_a_point_among_whole_days_may_mark_thousands(outcomes):
+    sheet = "os_days,event", "399,1", "1.071,0"
+    with pytest.raises(InputError, match="decimals or thousands"):
+        outcomes(*sheet)
+    assert outcomes(*sheet, decimal="comma")[1] == (1071 * DAY, False)
+
+
 def test_any_two_columns_of_times_can_be_named(outcomes):
     sheet = "seen,relapsed,event", "30,,0", "50,20,1", ",10,1", "40,,0"
     for names in "seen,relapsed", "relapsed, seen":

@@ -50,7 +50,8 @@ class _Candidate:
     @property
     def is_small_numbers(self) -> bool:
         most = max(SMALL_NUMBER, 2 * len(self.cells))
-        return all(key.isdecimal() and int(key) <= most for key in self.keys if key)
+        keys = (key.removesuffix(".0") for key in self.keys if key)
+        return all(len(key) < 10 and key.isdecimal() and int(key) <= most for key in keys)
 
     @property
     def is_unnamed(self) -> bool:

@@ -1,26 +1,21 @@
-"""Follow-up times and events: their columns, the unit of time, and which value is the event."""
+"""Outcomes from a sample sheet: which columns hold them, and each sample's time and event."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import median
 
 from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.reading.options import ReadOptions
+from oncodrift.profiles.reading.sheets.event_codes import read_events
 from oncodrift.profiles.reading.sheets.sheet import SampleSheet
+from oncodrift.profiles.reading.sheets.times import (
+    MONTHS_IN,
+    find_units,
+    read_times,
+    unit_in_heading,
+)
 from oncodrift.profiles.reading.tables.headings import heading_words
-from oncodrift.profiles.reading.tables.numbers import column_mark, to_number
-
-MONTHS_IN = {"days": 1 / 30.4375, "weeks": 7 / 30.4375, "months": 1.0, "years": 12.0}
-UNIT_WORDS = {
-    "days": r"day|(^|_)dys?($|_)|_d$",
-    "weeks": r"week|(^|_)wks?($|_)",
-    "months": r"month|(^|_)(mos?|mons?|mths?)($|_)|_m$",
-    "years": r"year|yrs($|_)|(^|_)yr($|_)|_y$",
-}
-LONGEST_MONTHS = 1200
-UNIT_OPTION = "give --time-unit days, weeks, months or years"
 
 TIME_HEADINGS = ("time", r"(time|os)_(days|weeks|months|years)")
 EVENT_HEADINGS = ("event", "os_status")
@@ -31,18 +26,6 @@ ABOUT_DEATH = re.compile(r"vital|dea(th|d)|deceased|surviv|^os($|_)|^(event|stat
 OTHER_ENDPOINT = re.compile(
     r"(^|_)(pf[si]|df[si]|rfs|efs|dmfs|drfs|ttp)($|_)|relapse|recur|progress"
 )
-OF_NO_EVENT = re.compile(r"cens|cnsr|alive|living|surviv(ed|or|ing)|free$")
-CODES = {
-    **dict.fromkeys(("1", "true", "t", "yes", "y"), True),
-    **dict.fromkeys(("0", "false", "f", "no", "n"), False),
-}
-"""These answer the question that the heading asks."""
-WORDS = {
-    **dict.fromkeys(("event", "dead", "deceased", "died", "death", "uncensored"), True),
-    **dict.fromkeys(("censored", "alive", "living"), False),
-}
-"""These mean the same under any heading."""
-UNKNOWN = ("unknown", "not reported", "not available", "[discrepancy]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,8 +95,8 @@ def _read(
     for name in (*names, event):
         sheet.check_agreement(name)
     _check_one_endpoint(names[0], event, options)
-    events, event_values = _events(sheet, event, sample_ids, options)
-    numbers = {name: _numbers(sheet.cells(name), sample_ids, options) for name in names}
+    events, event_values = read_events(sheet, event, sample_ids, options)
+    numbers = {name: read_times(sheet, name, sample_ids, options) for name in names}
     # The time of the event is the one that the censored lack.
     names = sorted(
         names,
@@ -122,7 +105,7 @@ def _read(
             sum(e is False and t is not None for e, t in zip(events, numbers[name], strict=True)),
         ),
     )
-    units = _units(names, numbers, sample_ids, options)
+    units = find_units(names, numbers, sample_ids, options)
     pairs: list[tuple[float, bool] | None] = []
     halves, negative, guessed = [], [], []
     for row, (sample_id, happened) in enumerate(zip(sample_ids, events, strict=True)):
@@ -157,7 +140,7 @@ def _meaning(
 ) -> str:
     """Such as: event is 1 in column OS; time is OS.time, read as days: 92 to 1,071 days ..."""
     unit = next(iter(units.values()))
-    stated = options.time_unit or any(map(_unit_in, units))
+    stated = options.time_unit or any(map(unit_in_heading, units))
     text = (
         f"event is {some(event_values) or 'no value'} in column {event}; time is column "
         f"{' or else '.join(units)}, {'in' if stated else 'taken to be in'} {unit}"
@@ -194,134 +177,3 @@ def _check_both_kinds(
             f"no sample {'with' if lacking else 'without'} an event has a time in column "
             f"{' or '.join(names)}; if theirs is in another, name both: --time-column FIRST,SECOND"
         )
-
-
-def _numbers(
-    cells: list[str], sample_ids: Sequence[str], options: ReadOptions
-) -> list[float | None]:
-    mark = column_mark(cells, options.decimal)
-    times: list[float | None] = []
-    for cell, sample_id in zip(cells, sample_ids, strict=True):
-        known = bool(cell) and cell.casefold() not in UNKNOWN
-        time = to_number(cell, mark) if known else None
-        if known and time is None:
-            raise InputError(f"the time of {some([sample_id])} is not a number")
-        times.append(time)
-    return times
-
-
-def _unit_in(heading: str) -> str | None:
-    """The unit that a heading states. That of "5 year survival" is no such statement."""
-    key = re.sub(r"\d+_?(years?|yrs?|y|months?)(?![a-z])", "", heading_words(heading))
-    found = [unit for unit, pattern in UNIT_WORDS.items() if re.search(pattern, key)]
-    return found[0] if len(found) == 1 else None
-
-
-def _units(
-    names: list[str],
-    numbers: dict[str, list[float | None]],
-    sample_ids: Sequence[str],
-    options: ReadOptions,
-) -> dict[str, str]:
-    """The unit of each column: the option's, or else its heading's, or else months if that fits."""
-    shared = next(filter(None, map(_unit_in, names)), None)
-    units = {name: options.time_unit or _unit_in(name) or shared or "months" for name in names}
-    for name, unit in units.items():
-        for time, sample_id in zip(numbers[name], sample_ids, strict=True):
-            if time is not None and time * MONTHS_IN[unit] > LONGEST_MONTHS:
-                raise InputError(
-                    f"read as {unit}, the time of {some([sample_id])} is over a century; "
-                    f"{UNIT_OPTION}"
-                )
-    times = [time for name in names for time in numbers[name] if time is not None and time >= 0]
-    if times and not (options.time_unit or shared) and (likelier := _likelier_unit(times)):
-        raise InputError(
-            f"column {names[0]} states no unit, and its times, from {min(times):,g} to "
-            f"{max(times):,g}, look more like {likelier} than months; {UNIT_OPTION}"
-        )
-    return units
-
-
-def _likelier_unit(times: list[float]) -> str | None:
-    """Few cohorts are followed for over thirty years, or all for under one."""
-    whole = all(time == round(time) for time in times)
-    if max(times) > (400 if whole else 600) or (len(times) > 2 and median(times) > 240):
-        return "days"
-    return "years" if len(times) >= 10 and max(times) <= 12 and not whole else None
-
-
-def _spelling(cell: str) -> list[str]:
-    """The ways to read a cell: ``1:DECEASED`` is itself, "deceased" and "1", and 1.0 is "1"."""
-    text = re.sub(r"(?<=^\d)[.,]0+$", "", cell.casefold())
-    code, colon, word = map(str.strip, text.partition(":"))
-    return [text, word, code] if colon else [text]
-
-
-def _events(
-    sheet: SampleSheet, heading: str, sample_ids: Sequence[str], options: ReadOptions
-) -> tuple[list[bool | None], list[str]]:
-    """Whether each sample had the event, and the values that were read as it."""
-    cells = ["" if cell.casefold() in UNKNOWN else cell for cell in sheet.cells(heading)]
-    values = sorted(set(cells) - {""})
-    if options.event_value is not None:
-        meanings = _stated_events(values, str(options.event_value), heading)
-    else:
-        meanings = {}
-        for value in values:
-            meaning = _usual_event(value, heading, values)
-            if meaning is None:
-                raise InputError(
-                    f"the event of {some([sample_ids[cells.index(value)]])} must be 1 or 0, yes or "
-                    f"no, or dead or alive; or --event-value says which of {some(values, 8)} in "
-                    f"column {heading} is the event"
-                )
-            meanings[value] = meaning
-    events = [meanings.get(cell) for cell in cells]
-    if options.event_value is None:
-        _check_against_vital_status(sheet, heading, events)
-    return events, [value for value in values if meanings[value]]
-
-
-def _stated_events(values: list[str], stated: str, heading: str) -> dict[str, bool]:
-    wanted = {_spelling(part.strip())[0] for part in (stated, *stated.split(","))}
-    # A DataFrame's True and a file's 1 are the same answer.
-    wanted |= {
-        code for code in ("true", "false", "1", "0") if CODES[code] in map(CODES.get, wanted)
-    }
-    meanings = {value: not wanted.isdisjoint(_spelling(value)) for value in values}
-    known_word = not wanted.isdisjoint(CODES | WORDS)
-    if values and not any(meanings.values()) and (len(values) > 1 or not known_word):
-        raise InputError(
-            f"column {heading} never holds the --event-value {some([stated])}, "
-            f"only {some(values, 8)}"
-        )
-    return meanings
-
-
-def _usual_event(value: str, heading: str, values: list[str]) -> bool | None:
-    spellings = _spelling(value)
-    if word := next((spelling for spelling in spellings if spelling in WORDS), None):
-        return WORDS[word]
-    if OF_NO_EVENT.search(heading_words(heading)):
-        raise InputError(
-            f"the heading {heading} says that the column may mark those without the event; "
-            f"--event-value says which of {some(values, 8)} is the event"
-        )
-    return CODES.get(spellings[-1])
-
-
-def _check_against_vital_status(
-    sheet: SampleSheet, heading: str, events: list[bool | None]
-) -> None:
-    """Refuse if another column says that the events are just the living."""
-    for name, cells in sheet.columns.items():
-        said = {
-            (event, WORDS[word])
-            for event, cell in zip(events, cells, strict=True)
-            if event is not None and (word := cell.casefold().partition(" ")[0]) in WORDS
-        }
-        if said == {(True, False), (False, True)}:
-            raise InputError(
-                f"column {name} says that the samples with an event in column {heading} are the "
-                "living; --event-value says which value is the event"
-            )

@@ -14,11 +14,14 @@ from oncodrift.profiles.reading.formats.archives import geo_sheet
 from oncodrift.profiles.reading.options import DEFAULTS, ReadOptions
 from oncodrift.profiles.reading.tables.cells import trimmed
 from oncodrift.profiles.reading.tables.columns import dropped_columns, find_column
-from oncodrift.profiles.reading.tables.headings import heading_key
+from oncodrift.profiles.reading.tables.headings import heading_key, names_an_id
 from oncodrift.profiles.reading.tables.lines import PARQUET, read_rows
 from oncodrift.profiles.reading.tables.numbers import is_empty
 
 Columns = dict[str, list[str]]
+
+UNKNOWN = ("unknown", "not reported", "not available", "[discrepancy]")
+"""No time and no event, though as a label or covariate these are kept."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +77,11 @@ class SampleSheet:
 
 
 def is_row_numbers(cells: list[str]) -> bool:
-    """Whether cells only count from 0 or 1, in any order."""
-    if not all(map(str.isdecimal, cells)) or len(set(cells)) < len(cells):
+    """Whether cells only count from 0 or 1, in any order. A total or a remark may follow."""
+    numbers = [match[1] for cell in cells if (match := re.fullmatch(r"(0|[1-9]\d*)(\.0)?", cell))]
+    if len(numbers) < max(2, len(cells) - 2) or len(set(numbers)) < len(numbers):
         return False
-    return is_numbering(cells) or sorted(cells) in (["0", "1"], ["1", "2"])
+    return is_numbering(numbers) or sorted(numbers) in (["0", "1"], ["1", "2"])
 
 
 def read_sheet(path: Path, options: ReadOptions) -> SampleSheet:
@@ -129,6 +133,9 @@ def _find_header(rows: list[list[str]], options: ReadOptions) -> int:
     plain = [(at, row) for at, row in top if not row[0].startswith("#")]
     named = [at for at, row in plain + top if known.intersection(map(heading_key, row))]
     wide = [at for at, row in plain if len(trimmed(row)) > 1]
+    # A row that only groups the columns has gaps, and the headings stand below it.
+    if len(wide) > 2 and "" in rows[wide[0]][1:] and any(map(names_an_id, rows[wide[1]])):
+        wide = wide if any(map(names_an_id, rows[wide[0]])) else wide[1:]
     return (named or wide or [0])[0]
 
 

@@ -121,7 +121,7 @@ def _annotation(headings: Sequence[str], unusual: list[int]) -> set[int]:
         for position, key in keys.items()
         if GENE_HEADING.fullmatch(key)
         or ANNOTATION.fullmatch(key)
-        or names_an_id(headings[position])
+        or (names_an_id(headings[position]) and not any(map(str.isdigit, key)))
         or key in ("index", "unnamed_0", "level_0")
         or (position == 0 and len(key) > 1 and key != "v1" and ROW_NUMBER_HEADING.fullmatch(key))
     }
@@ -176,7 +176,7 @@ def join_header_rows(upper: list[str], lower: list[str], options: ReadOptions) -
     if are_measures(samples) and not are_measures(measures):
         samples, measures = measures, samples
     pairs = list(zip(samples, measures, strict=True))
-    if not pairs or len(set(pairs)) < len(pairs) or are_measures(samples):
+    if not pairs or "" in samples or len(set(pairs)) < len(pairs) or are_measures(samples):
         return None
     if not are_measures(measures):
         if 2 * max(len(set(samples)), len(set(measures))) > len(pairs):

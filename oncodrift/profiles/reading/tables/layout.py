@@ -1,5 +1,6 @@
 """Where the header, the ids and the numbers of a text table are."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import median_high
 
@@ -102,7 +103,8 @@ def _header_rows(
     below: Rows = {}
     for at, cells in table.items():
         if at > header:
-            if not (_describes_columns(cells, len(names)) or _is_clinical_row(cells, table)):
+            later = (row for position, row in table.items() if position > at)
+            if not (_describes_columns(cells, later) or _is_clinical_row(cells, table)):
                 break
             below[at] = cells
     else:
@@ -127,15 +129,16 @@ def _header_rows(
     return [corner, *names[1:]], about, last
 
 
-def _describes_columns(cells: list[str], width: int) -> bool:
-    """Whether a row just below the header is of words, and so no gene's or sample's values."""
+def _describes_columns(cells: list[str], later: Iterable[list[str]]) -> bool:
+    """Whether a row below the header has words where ``later`` rows have their numbers."""
     if len(cells) == 1:
         return heads_ids(cells[0])
-    if _holds_numbers(cells):
+    if looks_numeric(cells[0]) or _holds_numbers(cells) or names_a_gene(cells[0]):
         return False
-    filled = [cell for cell in cells[1:] if not is_empty(cell)]
-    in_words = 2 * len(filled) >= width - 1 and not any(map(looks_numeric, filled))
-    return in_words and not cells[0].isdigit() and not names_a_gene(cells[0])
+    values = next(filter(_holds_numbers, later), [])
+    above = [cell for cell, value in zip(cells, values, strict=False) if looks_numeric(value)]
+    words = [cell for cell in above if not (is_empty(cell) or looks_numeric(cell))]
+    return 2 * len(words) >= max(1, len(above))
 
 
 def _is_clinical_row(cells: list[str], table: Rows) -> bool:

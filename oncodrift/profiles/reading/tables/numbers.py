@@ -62,9 +62,10 @@ def find_mark(cells: str, delimiter: str) -> str | None:
     )
 
 
-def column_mark(cells: list[str], decimal: str | None) -> str | None:
-    """The decimal mark of a sheet's column, unless the user named one."""
-    return MARKS[decimal] or find_mark("\n".join(filter(looks_numeric, cells)), ",")
+def column_mark(cells: list[str], decimal: str | None, mostly_whole: bool = False) -> str | None:
+    """The decimal mark of a sheet's column: the user's, or else a point unless the cells object."""
+    numbers = "\n".join(filter(looks_numeric, cells))
+    return MARKS[decimal] or find_mark(numbers, "\t" if mostly_whole else ",")
 
 
 def to_number(cell: str, mark: str | None) -> float | None:

@@ -59,6 +59,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
     """The position at which each source first appeared."""
     label_counts: dict[str, int] = {}
     """The labels that stand, by class."""
+    inherited: list[str] = []
+    """The classes of the pretrained model that the stream started from."""
     last_label: str | None = None
     events: list[Event] = []
 
@@ -87,6 +89,35 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         learning.widen(genes)
         return cls(learning=learning, latest=learning.model(0, risk.model), risk=risk)
 
+    @classmethod
+    def start_from(cls, model: Model, settings: Settings) -> Self:
+        """An engine that goes on from a pretrained model, which need hold no patient's profile.
+
+        Synthetic profiles, drawn from the model's class-level figures, stand in for its patients
+        when it is refitted. The risk model starts afresh.
+
+        Parameters
+        ----------
+        model
+            One with the default preset and knowledge base.
+        settings
+            From ``make_settings``, likewise with those defaults.
+        """
+        engine = cls.start((), settings)
+        if not isinstance(model, Model) or not model.knowledge_base or not model.sources:
+            raise InputError("a stream can start only from a model that has learned something")
+        if not model.preprocessor.restores or (settings.preset, settings.kb) != (
+            "default",
+            "ranball",
+        ):
+            raise InputError("only the default preset, with ranball, can start from a model")
+        engine.learning.adopt(model)
+        engine.risk.widen(len(engine.genes))
+        engine.inherited = [name for name, n in zip(model.classes, model.sizes, strict=True) if n]
+        engine.monitor.note_reference(0)
+        engine._finish(renew=True)
+        return engine
+
     def __repr__(self) -> str:
         return (
             f"<Engine: {self.samples:,} samples, {sum(self.label_counts.values()):,} labels, "
@@ -108,8 +139,9 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
     @property
     def classes(self) -> list[str]:
-        """Those with a label that stands, in the order of their first labels."""
-        return [name for name in self.learning.classes if name in self.label_counts]
+        """Those that were inherited or have a label that stands, in the order of their coming."""
+        standing = {*self.inherited, *self.label_counts}
+        return [name for name in self.learning.classes if name in standing]
 
     @property
     def position(self) -> int:
@@ -402,7 +434,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         """The first spelling of a label's class."""
         if label in self.label_counts:
             return label
-        key, names = class_key(label), (*self.label_counts, *self.settings.classes)
+        key, names = class_key(label), (*self.classes, *self.settings.classes)
         return next((name for name in names if class_key(name) == key), " ".join(label.split()))
 
     def _assess_again(self, profile: Profile, record: Record) -> Assessment:

@@ -52,7 +52,7 @@ class TrainingSet:
         gaps = np.flatnonzero(~measured.all(axis=0))
         features[:, gaps] = without_gaps(features[:, gaps])
         earlier, changed = sum(row.order <= drift for row in rows), 0
-        if 0 < earlier < len(rows):
+        if drift and 0 < earlier < len(rows):
             comparable = comparable_genes(rows[:earlier], rows[earlier:])
             changed = forget_changed_genes(features, codes_of(rows), earlier, comparable)
         return cls(rows, features, measured, changed)
@@ -138,8 +138,13 @@ def held_out_calls(
     *,
     misfits: bool,
 ) -> Iterator[HeldOutCall]:
-    """Calls by a knowledge base that was fitted, genes and all, without the rows that it calls."""
-    for others, held in splits:
+    """Calls by a knowledge base that was fitted, genes and all, without the rows that it calls.
+
+    Rows from before the ``drift`` are not called, and neither are synthetic ones.
+    """
+    for others, offered in splits:
+        if not (held := [row for row in offered if row.order > drift]):
+            continue
         training = TrainingSet.of(others, corrections, drift)
         if (voter := training.knowledge_base(settings, projected=False)) is None:
             return

@@ -19,6 +19,7 @@ from oncodrift.engine.pool import Pool
 from oncodrift.engine.preprocessing import KnownSource, Preprocessed, Preprocessor
 from oncodrift.engine.records import Event, EventKind
 from oncodrift.engine.schedule import GROWTH, RELAXED, Schedule
+from oncodrift.engine.seeding import synthetic_profiles
 from oncodrift.engine.segments import RECENT, Segment, Segments
 from oncodrift.engine.settings import Settings
 from oncodrift.engine.trust import HeldOutCall, TrackRecord
@@ -66,6 +67,26 @@ class Learning(Struct, kw_only=True, eq=False):
         restores = normaliser.matches_sources and not settings.reads_raw_values
         preprocessor = Preprocessor(normaliser=normaliser, restores=restores)
         return cls(settings=settings, preprocessor=preprocessor)
+
+    def adopt(self, model: Model) -> None:
+        """Go on from a pretrained model. It answers as it is until the first refit."""
+        fitted = model.preprocessor.model
+        assert fitted is not None
+        self.widen(model.genes)
+        known = max(model.sources, key=lambda s: (s.correction.uncertainty is None, s.profiles))
+        features, codes = synthetic_profiles(
+            fitted, self.settings.capacity // 2, self.settings.seed
+        )
+        scores = known.correction.undo(features)
+        segment = self.segments.adopt(known, scores).number
+        self.memory.rows = [
+            Row(order=0, position=0, segment=segment, code=code, scores=own)
+            for own, code in zip(scores, codes.tolist(), strict=True)
+        ]
+        self.classes, self.knowledge = list(model.classes), model.knowledge_base
+        self.preprocessor = replace(model.preprocessor, sources=())
+        self.record = TrackRecord.inherited(model.calibration, model.usual_misfit)
+        self.schedule.note_fitted(codes.tolist())
 
     @property
     def window(self) -> int:
@@ -305,8 +326,7 @@ class Learning(Struct, kw_only=True, eq=False):
         calls = held_out_calls(
             splits, corrections, drift, self.settings, len(self.classes), misfits=misfits
         )
-        recent = sorted((c for c in calls if c.row.order > drift), key=lambda c: c.row.order)
-        return TrackRecord.of(recent, self._counts())
+        return TrackRecord.of(sorted(calls, key=lambda call: call.row.order), self._counts())
 
     def _review_if_due(self) -> None:
         labels = self.memory.labels

@@ -19,6 +19,8 @@ class Doubt(Struct, frozen=True):
 class Row(Struct, kw_only=True, eq=False):
     """A labelled profile. ``order`` counts labels, and ``position`` counts samples.
 
+    Both are zero for a synthetic profile, which stands in for a pretrained model's patients.
+
     ``raw`` and ``covariates`` are for the methods that need them. A label that a person has
     ``confirmed`` or corrected is never doubted again.
     """

@@ -30,6 +30,9 @@ LEAST_DETECTED = 0.1
 MOST_MISMATCH = 0.6
 """Beyond this, another platform cannot be told from another tissue."""
 
+LEAST_VOUCHING = 5
+"""So many profiles say whether a source sends the right tissue."""
+
 SAME_PLATFORM = 1.25
 """One source's profiles are of one platform if their numbers of genes are within this factor."""
 
@@ -252,7 +255,9 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             )
         mismatch = source.mismatch if source else 0.0
         if distance > USUAL_DISTANCE:
-            mismatch = max(mismatch, self.restorer.mismatch(residual, measured))
+            # A source's other profiles, if they pass, give this one the benefit of the doubt.
+            errors = 2.0 if source and source.profiles >= LEAST_VOUCHING else 0.0
+            mismatch = max(mismatch, self.restorer.mismatch(residual, measured, errors))
         if mismatch <= MOST_MISMATCH:
             return None
         return Objection(

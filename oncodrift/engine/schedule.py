@@ -32,6 +32,10 @@ class Schedule(Struct, kw_only=True):
             self.fitted[part] = self.fitted.get(part, 0) + count
         self.waiting = {}
 
+    def note_fitted(self, codes: list[int]) -> None:
+        """A model has been fitted elsewhere on labels of these classes."""
+        self.fitted = {"all": len(codes)} | {f"class {c}": codes.count(c) for c in set(codes)}
+
     def without_classes(self) -> "Schedule":
         """For when the classes get other codes."""
         return Schedule(fitted={k: n for k, n in self.fitted.items() if not k.startswith("class")})

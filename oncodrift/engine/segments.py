@@ -11,7 +11,13 @@ from msgspec.structs import replace
 from oncodrift.arrays import Floats, Values, padded
 from oncodrift.detectors.source_shift import SourceShift, find_source_shift
 from oncodrift.engine.memory import Row, codes_of
-from oncodrift.engine.preprocessing import MOST_MISMATCH, KnownSource, Preprocessor, platform_of
+from oncodrift.engine.preprocessing import (
+    LEAST_VOUCHING,
+    MOST_MISMATCH,
+    KnownSource,
+    Preprocessor,
+    platform_of,
+)
 from oncodrift.engine.status import LEAST_OF_CLASS
 from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.profile import Profile
@@ -94,7 +100,7 @@ class Segment(Struct, kw_only=True, eq=False):
             restorer.mismatch(restorer.distance(own, measured)[1], measured)
             for own, measured in zip(features, ~np.isnan(recent), strict=True)
         )
-        close = MOST_MISMATCH < self.mismatch < CLOSE_MISMATCH and len(recent) > LEAST_STRAYS
+        close = MOST_MISMATCH < self.mismatch < CLOSE_MISMATCH and len(recent) >= LEAST_VOUCHING
         if close and restorer.variation(features, self.profiles.measured) > 0.5:
             self.mismatch = MOST_MISMATCH
 
@@ -130,6 +136,24 @@ class Segments(Struct, kw_only=True, eq=False):
             )
             self.all.append(segment)
         segment.units = segment.units or profile.units
+        return segment
+
+    def adopt(self, known: KnownSource, scores: Values) -> Segment:
+        """Open the anchor for synthetic ``scores``, on the platform of a model's source."""
+        self.opened = self.anchor = self.opened + 1
+        segment = Segment(
+            number=self.opened,
+            source=known.source,
+            units=known.units,
+            genes=known.genes,
+            start=0,
+            profiles=RunningMoments.of(scores.shape[1], scores),
+            correction=Correction(known.correction.gain, known.correction.offset),
+            seen=len(scores),
+            matched_at=len(scores),
+            shares=[known.usual] * LEAST_OF_CLASS if known.usual else [],
+        )
+        self.all.append(segment)
         return segment
 
     def at(self, profile: Profile, position: int) -> Segment | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec import Struct, field
 
 from oncodrift.arrays import Floats
@@ -17,6 +18,7 @@ ESTABLISHED = 5
 """A label is doubted only once this many other samples of its class are learned."""
 
 CONFIDENT = 0.7
+INHERITED_LABELS = 50
 
 
 class HeldOutCall(Struct, frozen=True, eq=False):
@@ -33,6 +35,14 @@ class TrackRecord(Struct, eq=False):
     calibrator: Calibrator = field(default_factory=Calibrator)
     confidences: list[float] = []
     examples: list[Example] = []
+    inherited_misfit: UsualMisfit | None = None
+
+    @classmethod
+    def inherited(cls, calibration: Calibration, misfit: UsualMisfit | None) -> "TrackRecord":
+        """A pretrained model's, which local labels soon outweigh."""
+        confidences = np.random.default_rng(0).permutation(calibration.confidences).tolist()
+        calibrator = Calibrator.near(calibration, INHERITED_LABELS)
+        return cls(calibrator, confidences, [], misfit)
 
     @classmethod
     def of(cls, calls: Sequence[HeldOutCall], counts: Floats) -> "TrackRecord":
@@ -59,7 +69,9 @@ class TrackRecord(Struct, eq=False):
         return self.calibrator.fitted(counts, self.confidences)
 
     def usual_misfit(self, classes: int) -> UsualMisfit | None:
-        return UsualMisfit.of(self.examples, classes)
+        inherited = self.inherited_misfit
+        usable = inherited if inherited and len(inherited.means) == classes else None
+        return UsualMisfit.of(self.examples, classes) or usable
 
     def _judge(self, call: HeldOutCall, calibration: Calibration, others: float) -> None:
         row, ballot = call.row, call.ballot

@@ -20,7 +20,7 @@ WRONG_SHARES = np.array([0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])
 _POWERS = np.exp(LOG_POWERS)[:, None]
 _PRIOR_LOSS = 2 * (LOG_POWERS - 0.4) ** 2 + 25 * WRONG_SHARES[:, None]
 
-SEPARATION = 4.0
+SEPARATION = 3.0
 """About how far a vote's log odds move from one subtype to another. Calibrated log odds are a
 profile's place between the two over that place's variance, to which a blur adds."""
 
@@ -99,6 +99,12 @@ class Calibrator(Struct, eq=False):
 
     losses: Floats = field(default_factory=lambda: np.zeros(_PRIOR_LOSS.shape))
     labels: int = 0
+
+    @classmethod
+    def near(cls, calibration: Calibration, labels: int) -> "Calibrator":
+        """One that starts at another's power, about as firmly as so many labels would set it."""
+        away = (LOG_POWERS - np.log(calibration.power)) ** 2
+        return cls(np.tile(labels / 10 * away, (len(WRONG_SHARES), 1)), labels)
 
     def learn(self, ballot: Ballot, label: int, counts: Floats) -> None:
         """From the vote on a sample that the voters had not learned."""

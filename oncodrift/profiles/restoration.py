@@ -100,11 +100,12 @@ class Restorer:
             genes
         )
 
-    def mismatch(self, residual: Values, measured: Mask) -> float:
+    def mismatch(self, residual: Values, measured: Mask, errors: float = 0.0) -> float:
         """The share of a profile's variance that its subtype and the usual noise leave unexplained.
 
         A platform moves all genes alike. Another tissue moves the variable genes most, since those
         are the ones that cell types switch on and off. So their excess counts twice.
+        The figure is lowered by so many standard ``errors``, which are large on a small panel.
         """
         model = self.model
         genes = self._by_variance[(measured & model.known)[self._by_variance]]
@@ -116,7 +117,8 @@ class Restorer:
         moved -= shape * (moved @ shape) / (shape @ shape + 1e-12)
         excess = np.square(moved) - self._within[genes]
         steady = max(float(excess[: len(genes) // 2].mean()), 0)
-        variable = float(excess[-len(genes) // 5 :].mean())
+        top = excess[-len(genes) // 5 :]
+        variable = float(top.mean() - errors * top.std() / len(top) ** 0.5)
         return max(steady, 2 * variable - steady) / variance
 
     def variation(self, features: Values, measured: Mask) -> float:

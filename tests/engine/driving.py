@@ -30,6 +30,10 @@ def right(records, labels):
     return np.array([record.call.top for record in records]) == labels
 
 
+def called(records):
+    return np.array([record.call.status == "called" for record in records])
+
+
 def alarms(engine):
     return [event for event in engine.take_events() if not event.kind.startswith("new_")]
 

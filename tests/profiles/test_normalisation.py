@@ -52,9 +52,7 @@ def test_a_planted_gain_and_offset_are_undone_whatever_the_mix(labelled):
     rows = 400 + np.flatnonzero((codes[400:] == 2) | (np.arange(500) % 10 == 0))
     moved = np.float32((values[rows] - 7) * rng.lognormal(0, 0.3, 400) + rng.normal(7, 0.3, 400))
     known = LabelledMean(moved.mean(axis=0), np.bincount(codes[rows])) if labelled else None
-    correction = match_source(
-        model, Correction.identity(400), RunningMoments.of(400, moved), known
-    )
+    correction = match_source(model, Correction.identity(400), RunningMoments.of(400, moved), known)
     restored = np.array([correction.apply(profile, model.centre) for profile in moved])
     assert np.sqrt(np.mean((restored - values[rows]) ** 2)) < 0.15
     markers = model.subtypes[2] > 0.5

@@ -115,7 +115,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         engine.risk.widen(len(engine.genes))
         engine.inherited = [name for name, n in zip(model.classes, model.sizes, strict=True) if n]
         engine.monitor.note_reference(0)
-        engine._finish(renew=True)
+        engine.latest = replace(model.under(settings), version=1)
         return engine
 
     def __repr__(self) -> str:

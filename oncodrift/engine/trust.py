@@ -57,7 +57,7 @@ class TrackRecord(Struct, eq=False):
         return record
 
     def note_call(self, confidence: float) -> None:
-        self.confidences.append(confidence)
+        self.confidences.append(round(confidence, 2))  # An exact one could single out a patient.
         del self.confidences[:-RECENT_CALLS]
 
     def note_label(self, call: HeldOutCall, calibration: Calibration, others: int) -> None:

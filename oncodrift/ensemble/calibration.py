@@ -14,7 +14,7 @@ from oncodrift.ensemble.predictor import softmax
 LOG_STEPS = np.linspace(-2, 2, 41)
 """The factors tried on log odds, as logarithms."""
 
-LOG_POWERS = np.linspace(-3.5, 2.5, 49)
+LOG_POWERS = np.linspace(-3.5, 2.5, 121)
 WRONG_SHARES = np.array([0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])
 
 _POWERS = np.exp(LOG_POWERS)[:, None]

@@ -19,6 +19,9 @@ FACTORS = 15
 FACTOR_SAMPLES = 256
 """The factors are the principal components of the residuals of at most this many profiles."""
 
+LONGEST = 1.25
+"""No residual counts as longer than this multiple of the typical one."""
+
 LEAST_NOISE = 0.1
 """Of a gene's variance within a subtype, the factors leave at least this share."""
 
@@ -157,6 +160,9 @@ def _factors(residuals: Values, degrees: int) -> Values:
     count = min(FACTORS, degrees // 4, residuals.shape[1] // 4)
     if not count:
         return np.zeros((0, residuals.shape[1]), np.float32)
+    # One outlying patient would otherwise become a factor, which would then be their profile.
+    lengths = np.linalg.norm(residuals, axis=1, keepdims=True)
+    residuals = residuals / np.maximum(lengths / (LONGEST * np.median(lengths) + 1e-12), 1)
     energies, scores = np.linalg.eigh((residuals @ residuals.T).astype(np.float64))
     noise = energies[:-count].sum() / (min(degrees, residuals.shape[1]) - count)
     real = np.clip(1 - noise / np.maximum(energies[-count:], 1e-12), 0, 1)

@@ -94,7 +94,8 @@ def test_a_pinned_model_goes_on_calling_after_the_genes_widen(model):
 def test_a_stream_from_a_pretrained_model_does_as_well_as_one_with_its_patients(model):
     moved = other_platform(NEW, 0.5)
     engine = Engine.start_from(model, make_settings({}))
-    assert engine.model.classify(Profile(NEW[0])).top == model.classify(Profile(NEW[0])).top
+    first, own = (each.classify(Profile(NEW[0])) for each in (engine.model, model))
+    assert first.probabilities == own.probabilities
     seeded, real = (feed(each, moved, TRUTH, "new") for each in (engine, learned()))
     assert right(seeded, TRUTH).mean() >= right(real, TRUTH).mean() - 0.02
     assert called(seeded).mean() > 0.8 * called(real).mean()

@@ -1,5 +1,6 @@
 """The dashboard's lists of samples: the queue that each is in, and paging through them."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
@@ -16,7 +17,7 @@ QUEUES: tuple[QueueName, ...] = get_args(QueueName)
 FOR_REVIEW = QUEUES[QUEUES.index("uncalled") :]
 
 _MATCHES = (
-    "(instr(lower(sample_id), lower(:text)) "
+    "(sample_id LIKE :part ESCAPE '!' "
     "OR :text COLLATE NOCASE IN (source, run, patient_id, label, top))"
 )
 
@@ -60,10 +61,11 @@ def browse(
         tests = ["queue >= :lowest", "(queue, worth, seq) < (:queue, :worth, :seq)"]
         tests += [f"+seq IN (SELECT seq FROM samples WHERE {_MATCHES})"] if text else []
         order = "queue DESC, worth DESC, seq DESC"
+    part = "%{}%".format(re.sub("[!%_]", r"!\g<0>", text))
     rows = journal.sql.execute(
         f"SELECT sample_id, queue, {'0.0' if listing == 'all' else 'worth'}, seq FROM samples "
         f"WHERE {' AND '.join(tests)} ORDER BY {order} LIMIT :limit",
-        after._asdict() | {"text": text, "lowest": lowest, "limit": limit},
+        after._asdict() | {"text": text, "part": part, "lowest": lowest, "limit": limit},
     ).fetchall()
     return [
         Listed(Cursor(*place), stored)

@@ -28,8 +28,8 @@ class EditResult(Struct, frozen=True):
 def save_label(state: State, edit: LabelEdit) -> EditResult:
     """Save an edit, if the label that stands is the one that its sender saw.
 
-    It runs on the learner's thread, so nothing comes between the look and the change. An edit may be sent
-    twice, as after a cut link: the second changes nothing.
+    It runs on the learner's thread, so nothing comes between the look and the change. An edit may
+    be sent twice, as after a cut link: the second changes nothing.
     """
     if (stored := state.journal.sample(edit.sample_id)) is None:
         raise Unknown(f"the sample {edit.sample_id!r} is no longer held")

@@ -3,10 +3,12 @@
 import datetime
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from oncodrift.engine.records import Call
+from oncodrift.reports.confusion import confusion_chart
 from oncodrift.reports.page import Section, Table
 from oncodrift.reports.sample import SampleCall, sample_sections
 from oncodrift.store.entries import Details
@@ -82,3 +84,15 @@ def test_a_wide_table_keeps_its_last_column_on_paper(page, tmp_path, row):
     page.emulate_media(media="print")
     last = page.locator("td").last.bounding_box()
     assert last["x"] + last["width"] <= A4_WIDTH + 1
+
+
+def test_long_names_with_one_beginning_each_get_their_own_axis_label(page, tmp_path):
+    names = [f"Luminal breast carcinoma of type {kind}, intrinsic subtype" for kind in "ABCD"]
+    chart = confusion_chart(np.eye(4), names)
+    write_report(tmp_path / "report.html", [Section("Long", [chart])])
+    page.set_viewport_size({"width": 560, "height": 800})
+    open_file(page, tmp_path / "report.html")
+    for axis in "xy":
+        labels = page.locator(f".{axis}tick text:visible")
+        expect(labels).to_have_count(4)
+        assert len(set(labels.all_text_contents())) == 4

@@ -110,6 +110,7 @@ def test_unlabelled_samples_go_by_what_a_label_would_teach(site):
         ({"text": "run-1", "show": "unlabelled"}, []),
         ({"text": IDS[0], "show": "resolved"}, IDS[:1]),
         ({"text": "%"}, []),
+        ({"text": "SYN_"}, []),
         ({"text": "' OR 1 --"}, []),
     ],
 )

@@ -1,19 +1,17 @@
 """Prequential balanced accuracy of the default preset, beside the paper's and other learners.
 
-Usage: python -m benchmarks.accuracy SHARED [main|peers|paper|ablation|sources|ranball ...]
+Usage: python -m benchmarks.accuracy SHARED [main|peers|paper|ranball ...]
 """
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 from river.forest import ARFClassifier
-from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -30,8 +28,8 @@ from benchmarks.streams import (
     print_table,
     share,
     start,
-    with_interval,
 )
+from oncodrift.ensemble.estimator import logistic_regression
 from oncodrift.ensemble.ranball import RanBALL
 from oncodrift.errors import InputError
 from oncodrift.profiles.panels import PANELS
@@ -39,7 +37,6 @@ from oncodrift.profiles.panels import PANELS
 STREAMS = ("metabric", "scanb", "chiaretti", "yeoh", "golub_armstrong", "metabric+scanb")
 RECEPTORS = "scanb by ER and HER2"
 PAPER_STREAMS = ("metabric+scanb", "scanb+metabric", "scanb")
-SHUFFLES = range(5)
 WARM_UP = 100
 FOREST_GENES = 500
 Rows = Iterator[list[object]]
@@ -72,18 +69,17 @@ def default_preset(shared: Path) -> None:
         stream, part = make_stream(shared, name)
         calls, stream = feed(start(stream), stream)[part], stream[part]
         right, sure = hits(calls, stream), called(calls)
-        shuffles = [score(*make_stream(shared, name, seed)) for seed in SHUFFLES]
         late = np.array([call.confidence for call in calls[WARM_UP:]])
         error = calibration_error(late, right[WARM_UP:]) if len(late) >= 250 else None
-        figures = balanced(right, stream), with_interval(shuffles), error
+        figures = balanced(right, stream), error
         rows.append([name, *figures, share(sure), share(right[sure])])
         tops = np.array([call.top for call in calls], object)
         for label in sorted(set(stream.labels)) if name in ("metabric", "scanb") else ():
             made = sure & (tops == label)
             of_class = share(sure[stream.labels == label])
             classes.append([name, label, of_class, int(made.sum()), share(right[made])])
-    columns = ["Stream", "File order", "Five shuffles", "ECE", "Called", "Called and right"]
-    print_table("The default preset", columns, rows)
+    columns = ["Stream", "Balanced accuracy", "ECE", "Called", "Called and right"]
+    print_table("The default preset, in file order", columns, rows)
     print_table("By class", ["Cohort", "Class", "Share called", "Calls of it", "PPV"], classes)
 
 
@@ -121,7 +117,7 @@ def sgd(stream: Stream) -> np.ndarray:
 
 
 def offline(stream: Stream) -> float:
-    regression = LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000)
+    regression = logistic_regression(0.01).set_params(class_weight="balanced")
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     model = make_pipeline(StandardScaler(), regression)
     guesses = cross_val_predict(model, stream.values, stream.labels, cv=folds)
@@ -161,53 +157,6 @@ def paper_experiment(shared: Path, streams: Sequence[str] = PAPER_STREAMS) -> No
         print_table(f"The paper's experiment on {name}, scored on all of it", columns, rows(name))
 
 
-def unweighted(classes: Any, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    return np.arange(len(classes.within)), np.ones(len(classes.within), np.float32)
-
-
-ABLATIONS: dict[str, dict[str, object]] = {
-    "Nothing removed": {},
-    "Ranks": {"engine.preprocessing.normal_scores": lambda values, places: values},
-    "Gene weights": {"ensemble.ranball.fit._weigh_genes": unweighted},
-    "Bonus for small classes": {"ensemble.ranball.fit.RARITY": 0},
-    "Source correction": {"engine.segments.match_source": lambda frame, start, *rest: start},
-    "Earned weights (equal vote)": {"engine.pool.earned_weight": lambda member: 1.0},
-}
-SOURCE_ABLATIONS: dict[str, dict[str, object]] = {
-    "Gain in the correction": {"profiles.sources._gain": lambda frame, start, *rest: start},
-    "Emphasis on small sources": {"engine.knowledge.EVENNESS": 0},
-    "Discount of unused classes": {"ensemble.priors.DISCOUNT": 0},
-}
-
-
-def scores_without(shared: Path, removed: str, name: str, shuffles: int) -> list[float]:
-    with ExitStack() as stack:
-        for target, value in (ABLATIONS | SOURCE_ABLATIONS)[removed].items():
-            stack.enter_context(patch(f"oncodrift.{target}", value))
-        return [score(*make_stream(shared, name, seed)) for seed in SHUFFLES[:shuffles]]
-
-
-def ablation(shared: Path) -> None:
-    """Each cell is the mean of three shuffles, or of one where metabric takes part."""
-
-    def mean_score(removed: str, name: str) -> float:
-        return float(np.mean(scores_without(shared, removed, name, 1 if "metabric" in name else 3)))
-
-    rows = ([removed, *(mean_score(removed, name) for name in STREAMS)] for removed in ABLATIONS)
-    print_table("With one addition removed", ["Removed", *STREAMS], rows)
-
-
-def source_ablation(shared: Path) -> None:
-    """These act only between sources, and their effects are small: they need paired shuffles."""
-
-    def scores(removed: str) -> np.ndarray:
-        return np.array(scores_without(shared, removed, "metabric+scanb", len(SHUFFLES)))
-
-    whole = scores("Nothing removed")
-    rows = ([removed, with_interval(scores(removed) - whole)] for removed in SOURCE_ABLATIONS)
-    print_table("The change on metabric+scanb, over five shuffles", ["Removed", "Change"], rows)
-
-
 def against_stock_ranball(shared: Path) -> None:
     def row(name: str) -> list[object]:
         [stream], found = load(shared, name), []
@@ -226,8 +175,6 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "main": default_preset,
     "peers": peers,
     "paper": paper_experiment,
-    "ablation": ablation,
-    "sources": source_ablation,
     "ranball": against_stock_ranball,
 }
 

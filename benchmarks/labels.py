@@ -75,13 +75,21 @@ def clean(shared: Path, name: str) -> Row:
 
 
 @cache
-def scenario(shared: Path, name: str, seed: int) -> tuple[Stream, slice, list[Call]]:
-    """A shuffled cohort, the part after its first quarter, and its calls under clean labels."""
+def shuffled(shared: Path, name: str, seed: int) -> Stream:
     [stream] = load(shared, name)
     genes = np.sort(np.argsort(-stream.values.var(axis=0))[:SCENARIO_GENES])
     kept = tuple(stream.genes[gene] for gene in genes)
-    stream = replace(stream, genes=kept, values=stream.values[:, genes]).shuffled(seed)
-    return stream, slice(len(stream) // 4, None), feed(start(stream), stream)
+    return replace(stream, genes=kept, values=stream.values[:, genes]).shuffled(seed)
+
+
+def after_warm_up(stream: Stream) -> slice:
+    return slice(len(stream) // 4, None)
+
+
+@cache
+def with_clean_labels(shared: Path, name: str, seed: int) -> list[float | None]:
+    stream = shuffled(shared, name, seed)
+    return figures(feed(start(stream), stream), stream, after_warm_up(stream))
 
 
 def figures(calls: Sequence[Call], stream: Stream, part: slice) -> list[float | None]:
@@ -90,9 +98,8 @@ def figures(calls: Sequence[Call], stream: Stream, part: slice) -> list[float | 
     return [share(right), share(sure), share(right[sure])]
 
 
-def wrong_figures(shared: Path, name: str, seed: int) -> list[float | None]:
-    stream, part, calls = scenario(shared, name, seed)
-    rng = np.random.default_rng([seed, 1])
+def with_wrong_labels(stream: Stream, seed: int) -> list[float | None]:
+    rng, part = np.random.default_rng([seed, 1]), after_warm_up(stream)
     drawn = rng.choice(sorted(set(stream.labels)), len(stream)).astype(object)
     labels = np.where(rng.random(len(stream)) < 0.1, drawn, stream.labels)
     engine, records, doubted = start(stream), [], []
@@ -102,16 +109,21 @@ def wrong_figures(shared: Path, name: str, seed: int) -> list[float | None]:
         doubted.append(engine.is_doubtful(records[-1]))
     wrong, marked = (labels != stream.labels)[part], np.array(doubted)[part]
     noisy = figures([record.call for record in records], stream, part)
-    return [*figures(calls, stream, part)[:2], *noisy, share(marked[wrong]), share(marked[~wrong])]
+    return [*noisy, share(marked[wrong]), share(marked[~wrong])]
 
 
 def wrong(shared: Path, name: str) -> Row:
-    return mean_row(name, [wrong_figures(shared, name, seed) for seed in SCENARIO_SHUFFLES])
+    repeats = [
+        with_clean_labels(shared, name, seed)[:2]
+        + with_wrong_labels(shuffled(shared, name, seed), seed)
+        for seed in SCENARIO_SHUFFLES
+    ]
+    return mean_row(name, repeats)
 
 
 def selective_figures(shared: Path, name: str, seed: int) -> list[float | None]:
     """Only the samples that were not called get a label. No audit sample does."""
-    stream, part, _ = scenario(shared, name, seed)
+    part = after_warm_up(stream := shuffled(shared, name, seed))
     engine, calls = start(stream), []
     for profile, label in zip(stream.profiles(), stream.labels, strict=True):
         calls.append((record := engine.call(profile)).call)
@@ -143,10 +155,10 @@ def accuracy_with_a_third(stream: Stream, part: slice, rank: Callable[[Record], 
 def ranked(shared: Path, name: str) -> Row:
     repeats = []
     for seed in SCENARIO_SHUFFLES:
-        stream, part, calls = scenario(shared, name, seed)
+        part = after_warm_up(stream := shuffled(shared, name, seed))
         ranks = (lambda record: record.value), (lambda record: record.position)
         thirds = [accuracy_with_a_third(stream, part, rank) for rank in ranks]
-        repeats.append([figures(calls, stream, part)[0], *thirds])
+        repeats.append([with_clean_labels(shared, name, seed)[0], *thirds])
     return mean_row(name, repeats)
 
 
@@ -155,7 +167,7 @@ def unsent_figures(shared: Path, name: str, seed: int) -> list[float | None]:
 
     The share that is called as something else, beside that from the reference's own source.
     """
-    stream = scenario(shared, name, seed)[0]
+    stream = shuffled(shared, name, seed)
     stream = stream[stream.sources == max(set(stream.sources), key=list(stream.sources).count)]
     names, sizes = np.unique(stream.labels, return_counts=True)
     missing, half = names[np.argsort(-sizes)[1]], min(len(stream) // 2, 600)
@@ -176,7 +188,7 @@ def swaps(shared: Path, name: str) -> Row:
     """After a clean half, 4 of the next 50 samples get another subtype's label."""
     drifts = 0
     for seed in SCENARIO_SHUFFLES:
-        stream, rng = scenario(shared, name, seed)[0][:600], np.random.default_rng(seed)
+        stream, rng = shuffled(shared, name, seed)[:600], np.random.default_rng(seed)
         half = len(stream) // 100 * 50
         feed(engine := start(stream), stream[:half])
         engine.take_events()
@@ -191,11 +203,12 @@ def swaps(shared: Path, name: str) -> Row:
 
 def corrected_figures(shared: Path, name: str, seed: int) -> list[float | None]:
     """The labels of up to 100 samples are shifted by a row, and then all corrected."""
-    stream = scenario(shared, name, seed)[0]
-    sent, later = stream[: (count := min(len(stream) // 2, 100))], stream[count:][:500]
+    stream = shuffled(shared, name, seed)
+    count = min(len(stream) // 2, 100)
+    sent, later = stream[:count], stream[count:][:500]
     feed(right := start(stream), sent)
-    engine, pairs = start(stream), []
-    for profile, label in zip(sent.profiles(), shifted := np.roll(sent.labels, 1), strict=True):
+    engine, pairs, shifted = start(stream), [], np.roll(sent.labels, 1)
+    for profile, label in zip(sent.profiles(), shifted, strict=True):
         pairs.append((profile, engine.call(profile)))
         engine.learn(*pairs[-1], label)
     for pair, old, new in zip(pairs, shifted, sent.labels, strict=True):

@@ -26,6 +26,7 @@ from benchmarks.streams import (
 )
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.records import Call
+from oncodrift.profiles.panels import PANELS
 
 PAIRS = (
     ("tcga", "scanb"),
@@ -73,7 +74,8 @@ FURTHER_TISSUES = {
 Rows = Iterator[list[object]]
 
 
-def part(shared: Path, name: str, genes: Sequence[str] | None = None) -> Stream:
+@cache
+def part(shared: Path, name: str, genes: tuple[str, ...] | None = None) -> Stream:
     whole, _, source = name.partition(":")
     stream = Stream.of(cohort(shared, whole), genes)
     if not source:
@@ -91,13 +93,13 @@ def alone_and_streamed(engine: Engine, stream: Stream) -> tuple[list[Call], list
     return alone, feed(copy_of(engine), stream, labels=0)
 
 
-def pairs(shared: Path, names: Sequence[tuple[str, str]]) -> Rows:
+def pairs(shared: Path, names: Sequence[tuple[str, str]], most: int | None = None) -> Rows:
     """Only the samples of classes that the reference has are sent."""
     figures, pooled = [], ([], [])
     for known, new in names:
         engine = reference(shared, known)
         stream = part(shared, new, engine.genes).sent_by("new")
-        stream, row = stream[np.isin(stream.labels, engine.classes)].shuffled(0), []
+        stream, row = stream[np.isin(stream.labels, engine.classes)].shuffled(0)[:most], []
         for calls, made in zip(alone_and_streamed(engine, stream), pooled, strict=True):
             right, sure = hits(calls, stream), called(calls)
             row += [share(right), share(sure), share(right[sure])]
@@ -109,11 +111,11 @@ def pairs(shared: Path, names: Sequence[tuple[str, str]]) -> Rows:
     yield ["Mean; right, of all calls", "", *means]
 
 
-def other_tissues(shared: Path, names: dict[str, tuple[str, ...]]) -> Rows:
+def other_tissues(shared: Path, names: dict[str, tuple[str, ...]], most: int = 100) -> Rows:
     rng = np.random.default_rng(0)
     for known, others in names.items():
-        engine, own = reference(shared, known), part(shared, known).shuffled(0)[:50]
-        streams = [part(shared, other, engine.genes).shuffled(0)[:100] for other in others]
+        engine, own = reference(shared, known), part(shared, known).shuffled(0)[: most // 2]
+        streams = [part(shared, other, engine.genes).shuffled(0)[:most] for other in others]
         noise = rng.normal(own.values.mean(), own.values.std(), own.values.shape)
         junk = [replace(own, values=values) for values in (noise, rng.permuted(own.values, axis=1))]
         row: list[object] = [known]
@@ -124,10 +126,24 @@ def other_tissues(shared: Path, names: dict[str, tuple[str, ...]]) -> Rows:
         yield row
 
 
+def panels(shared: Path) -> Rows:
+    """scanb, cut down to the genes of a published panel, for the tcga model."""
+    engine = reference(shared, "tcga")
+    whole = part(shared, "scanb", engine.genes).sent_by("new").shuffled(0)
+    for name, genes in PANELS.items():
+        values = np.where(np.isin(engine.genes, genes), whole.values, np.float32(np.nan))
+        row: list[object] = [name, int(np.isfinite(values[0]).sum())]
+        for calls in alone_and_streamed(engine, stream := replace(whole, values=values)):
+            right, sure = hits(calls, stream), called(calls)
+            row += [share(right), share(sure), share(right[sure])]
+        yield row
+
+
 def main(shared: Path) -> None:
     columns = ["Reference", "New samples", "Alone", "called", "right", "Stream", "called", "right"]
     print_table("Accuracy and share called", columns, pairs(shared, PAIRS))
     print_table("Further pairs", columns, pairs(shared, FURTHER_PAIRS))
+    print_table("Panels", ["Panel", "Genes", *columns[2:]], panels(shared))
     columns = ["Reference", "Other tissues", "Alone", "Stream", "Junk", "Alone", "Stream"]
     print_table("Samples called", columns, other_tissues(shared, OTHER_TISSUES))
     print_table("Further tissues", columns, other_tissues(shared, FURTHER_TISSUES))

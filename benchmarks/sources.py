@@ -14,6 +14,7 @@ from benchmarks.streams import (
     Stream,
     alarms,
     called,
+    copy_of,
     feed,
     hits,
     load,
@@ -22,9 +23,7 @@ from benchmarks.streams import (
     start,
     trained,
 )
-from oncodrift.engine.fddes import Engine
 from oncodrift.profiles.profile import Profile
-from oncodrift.store.packing import from_bytes, to_bytes
 
 SEEDS = range(5)
 Rows = Iterator[list[object]]
@@ -63,11 +62,10 @@ def platform_pairs(shared: Path) -> Iterator[tuple[str, Stream, Stream]]:
 
 def new_platforms(shared: Path) -> Rows:
     for name, reference, other in platform_pairs(shared):
-        stored, scored = to_bytes(trained(reference)), other[20:]
-        model = from_bytes(stored, Engine).model
-        runs = {"`classify`": [model.classify(profile) for profile in other.profiles()]}
-        for labels in (0, 5, 20):
-            runs[f"{labels} labels"] = feed(from_bytes(stored, Engine), other, labels)
+        engine, scored = trained(reference), other[20:]
+        runs = {"`classify`": [engine.model.classify(profile) for profile in other.profiles()]}
+        for labels in (0, 20):
+            runs[f"{labels} labels"] = feed(copy_of(engine), other, labels)
         for mode, calls in runs.items():
             right, sure = hits(calls[20:], scored), called(calls[20:])
             yield [name, mode, share(right), share(sure), share(right[sure])]
@@ -97,7 +95,7 @@ def silent_change(shared: Path) -> Rows:
         for seed in SEEDS:
             stream = load(shared, name)[0].shuffled(seed)[: before + after]
             engine = trained(stream[:before])
-            twin, later = from_bytes(to_bytes(engine), Engine), stream[before:]
+            twin, later = copy_of(engine), stream[before:]
             unchanged += [*hits(feed(twin, later, 0), later)]
             changed += [*hits(feed(engine, other_protocol(stream, seed)[before:], 0), later)]
             waits += [e.position - before for e in alarms(engine) if e.kind == "source_shift"][:1]
@@ -126,18 +124,6 @@ def junk(shared: Path) -> Rows:
         yield row
 
 
-def unseen_subtypes(shared: Path) -> Rows:
-    """Each subtype in turn is left out of the reference."""
-    for name in ("yeoh", "chiaretti", "scanb"):
-        stream, unseen, seen = load(shared, name)[0].shuffled(0), [], []
-        for label in sorted(set(stream.labels)):
-            rest = stream[stream.labels != label]
-            model = trained(rest[:-20]).model
-            for found, part in ((unseen, stream[stream.labels == label]), (seen, rest[-20:])):
-                found += [*called([model.classify(profile) for profile in part.profiles()])]
-        yield [name, share(unseen), share(seen)]
-
-
 def main(shared: Path) -> None:
     print_table(
         "Another platform, scored from its 21st sample on",
@@ -155,8 +141,6 @@ def main(shared: Path) -> None:
         ["Cohort", "Noise", "Genes shuffled", "5% of genes detected", "Real"],
         junk(shared),
     )
-    columns = ["Cohort", "Of a subtype never learned", "Of the learned subtypes"]
-    print_table("Share of samples called", columns, unseen_subtypes(shared))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ from oncodrift.stats.covariates import covariate_value
 from oncodrift.stats.gaps import without_gaps
 
 KB_GENES = 2000
-DOUBTFUL_WEIGHT = 0.1
+DOUBTFUL_WEIGHT = 0.01
+"""The squared hinge makes much of a sample far on the wrong side, so its weight must be tiny."""
+
 FOLDS = 5
 RECALIBRATED = 800
 """Older labels hardly count in the calibration."""

@@ -107,14 +107,9 @@ def match_source(
         width = size * max(float(np.median(start.gain / gain)), 1) ** 2
         belief = width * (unmixer.weights @ unmixer.weights.T + LIKE_BIOLOGY * unmixer.scatter)
         surprise = blend + model.mix - expected
-        # A share varies more the larger it is, and a lab may have few of the subtypes.
-        apparent = np.maximum(model.mix + blend, 0) ** 2
-        middle = (expected + apparent / apparent.sum()) / 2
-        mixes = np.diag(middle) - np.outer(middle, middle)
+        mixes = _covariance_of_shares(expected, model.mix + blend)
         leeway = mixes / (concentration + 1) + (unmixer.scatter + mixes) / count
-        # Student's t in place of the normal: a mix far from the expected one widens its own prior.
-        oddness = surprise @ np.linalg.solve(belief + leeway + 1e-7 * np.eye(len(mix)), surprise)
-        leeway *= max(float(oddness) / max(len(mix) - 1, 1), 1)
+        leeway *= _widening(surprise, belief + leeway)
         shift, belief = _observe(np.zeros(len(mix)), belief, surprise, leeway)
         uncertainty = belief
         if labelled is not None and (labels := (sizes := labelled.sizes[model.codes]).sum()):
@@ -128,6 +123,19 @@ def match_source(
     offset = (remainder * size / (size + noise) + shift @ model.subtypes) * measured
     intercept = model.centre - origin * gain - offset * model.spread
     return Correction(gain, intercept.astype(np.float32), uncertainty)
+
+
+def _covariance_of_shares(expected: Floats, apparent: Floats) -> Floats:
+    """A share varies more the larger it is, and a lab may have only few of the subtypes."""
+    sharpened = np.maximum(apparent, 0) ** 2
+    shares = (expected + sharpened / sharpened.sum()) / 2
+    return np.asarray(np.diag(shares) - np.outer(shares, shares))
+
+
+def _widening(surprise: Floats, covariance: Floats) -> float:
+    """Student's t in place of the normal: a mix far from the expected one widens its own prior."""
+    oddness = surprise @ np.linalg.solve(covariance + 1e-7 * np.eye(len(surprise)), surprise)
+    return max(float(oddness) / max(len(surprise) - 1, 1), 1)
 
 
 def _observe(

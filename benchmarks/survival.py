@@ -34,8 +34,8 @@ from oncodrift.survival.crossvalidation import (
 from oncodrift.survival.curves import kaplan_meier
 from oncodrift.survival.insample import paper_analysis
 from oncodrift.survival.learner import Outcome, RiskLearner
-from oncodrift.survival.model import LinearScore, Risk, RiskSettings
-from oncodrift.survival.risksets import RiskSets
+from oncodrift.survival.model import Risk, RiskSettings
+from oncodrift.survival.risksets import FollowUp, RiskSets
 from oncodrift.survival.summary import FOLD_WIDENING
 from oncodrift.survival.validation import validate
 
@@ -55,10 +55,8 @@ ABLATIONS = {
     "Nothing": {},
     "The screen of all genes": {"selection.MAX_SCREENED": 0},
     "The extra penalty on screened genes": {"ridge.WINNERS_CURSE": 0},
+    "Taking a short assay whole": {"selection.SHORT_ASSAY": 0},
     "The weights on early events": {"fitting.RiskSets": lambda follow_up, **_: RiskSets(follow_up)},
-    "The limits of a risk": {
-        "fitting.LinearScore": lambda limits, **rest: LinearScore(limits=(-99, 99), **rest)
-    },
     "The fading of a source's mean": {"centring.RECENT_PROFILES": 10**6},
     "The held-out scale": {"learner.recent_scale": lambda *_: 0.2},
     "The scale's window": {"recalibration.RECENT_EVENTS": 10**6},
@@ -74,15 +72,6 @@ class Step(NamedTuple):
     panel: list[int]
 
 
-def profiles_of(cohort, genes):
-    aligned = GeneIndex(genes).align(cohort.genes, cohort.values)
-    for sample, values in zip(cohort.samples, aligned, strict=True):
-        yield (
-            sample,
-            Profile(values, sample.source, sample.patient_id, sample.covariates, sample.units),
-        )
-
-
 @cache
 def replayed(folder, name):
     """A cohort, and its steps under the default engine.
@@ -90,8 +79,14 @@ def replayed(folder, name):
     None of them depends on the outcomes, so one pass serves every rule and every shuffle.
     """
     cohort = read_cohort(folder / "cohorts" / name)
-    engine, steps = Engine.start(cohort.genes, make_settings({})), []
-    for sample, profile in profiles_of(cohort, cohort.genes):
+    return cohort, steps_of(cohort, Engine.start((), make_settings({})))
+
+
+def steps_of(cohort, engine):
+    engine.widen(cohort.genes)
+    aligned, steps = GeneIndex(engine.genes).align(cohort.genes, cohort.values), []
+    for sample, values in zip(cohort.samples, aligned, strict=True):
+        profile = Profile(values, sample.source, sample.patient_id, sample.covariates, sample.units)
         prepared = engine.model.preprocess(profile)
         record = engine.call(profile)
         if sample.label:
@@ -108,12 +103,11 @@ def replayed(folder, name):
                 subtype=record.call.top,
             )
             steps.append(Step(outcome, prepared.objection is None, engine.risk.panel))
-    return cohort, steps
+    return steps
 
 
-def on_arrival(steps, settings):
-    """The risks that a stream gave to its patients, and their outcomes."""
-    learner = RiskLearner(settings=settings)
+def streamed(steps, learner):
+    """Score each step and then learn it. Yields the risks given."""
     for outcome, scored, panel in steps:
         given = Risk()
         if scored:
@@ -122,6 +116,13 @@ def on_arrival(steps, settings):
         if panel != learner.panel:
             learner.set_panel(panel)
         learner.learn(structs.replace(outcome, given=given))
+        yield given
+
+
+def on_arrival(steps, settings):
+    """The risks that a stream gave to its patients, each patient once, and their outcomes."""
+    learner = RiskLearner(settings=settings)
+    list(streamed(steps, learner))
     held = list(learner.patients.held.values())
     return [patient.given for patient in held], follow_up_of(held, settings)
 
@@ -160,19 +161,15 @@ def validation(folder):
         print_table("Risk from genes", [design, *columns], rows)
 
 
-def second_lab(first, second, *, labels, outcomes):
-    """Stream one cohort whole and then another, and judge the second's risks."""
-    engine, given = Engine.start(first.genes, make_settings({})), []
-    for cohort in (first, second):
-        engine.widen(cohort.genes)
-        for sample, profile in profiles_of(cohort, engine.genes):
-            record = engine.call(profile)
-            given.append(record.risk)
-            if sample.label and (labels or cohort is first):
-                engine.learn(profile, record, sample.label)
-            if outcomes or cohort is first:
-                engine.follow_up(profile, record, sample.time, sample.event)
-    given, follow_up = given[len(first.samples) :], follow_up_of(second.samples, DEFAULT)
+def second_lab(first, second, *, outcomes):
+    """Stream one lab's steps and then another's, and judge the second's risks."""
+    time, event = zip(*((step.outcome.time, step.outcome.event) for step in second), strict=True)
+    follow_up = FollowUp(np.array(time), np.array(event), np.zeros(len(second), np.int64))
+    if not outcomes:
+        second = [
+            step._replace(outcome=structs.replace(step.outcome, time=None)) for step in second
+        ]
+    given = list(streamed([*first, *second], RiskLearner()))[len(first) :]
     found, groups = validate(given, follow_up), [risk.group for risk in given if risk.group]
     promised = np.array([risk.survival.get("60", np.nan) for risk in given])
     five_years = "withheld"
@@ -190,19 +187,16 @@ def second_lab(first, second, *, labels, outcomes):
 def labs(folder):
     metabric, scanb = (read_cohort(folder / "cohorts" / name) for name in ("metabric", "scanb"))
     part = replace(metabric, samples=metabric.samples[:500], values=metabric.values[:500])
-    sent = {
-        "labels": {"labels": True, "outcomes": False},
-        "outcomes too": {"labels": True, "outcomes": True},
-    }
-    print_table(
-        "Another lab",
-        ["Labs", "The second sends", "Risks", "High", "Concordance", "Five years: given, observed"],
-        (
-            (f"{first.name}, {second.name}", what, *second_lab(first, second, **news))
-            for first, second in ((metabric, scanb), (scanb, part))
-            for what, news in sent.items()
-        ),
-    )
+
+    def rows():
+        for first, second in ((metabric, scanb), (scanb, part)):
+            engine = Engine.start((), make_settings({}))
+            steps = steps_of(first, engine), steps_of(second, engine)
+            for sent, outcomes in (("Labels", False), ("Labels and outcomes", True)):
+                yield first.name, second.name, sent, *second_lab(*steps, outcomes=outcomes)
+
+    columns = ["Risks", "High", "Concordance", "Five years: given, observed"]
+    print_table("Another lab", ["First", "Second", "It sends", *columns], rows())
 
 
 def likelihood_gain(given, follow_up):
@@ -234,15 +228,18 @@ def ablation(folder):
                 stack.enter_context(patch(f"oncodrift.survival.{name}", replacement))
             results = [on_arrival(steps, DEFAULT) for steps in streams]
         found = [validate(*result) for result in results]
+        slopes = [each.slope.value for each in found[:8]]
+        sorted_file, _ = results[4 * COHORTS.index("scanb")]
         return (
             float(np.mean([each.concordance.value for each in found])),
             f"{sum(likelihood_gain(*result) for result in results) / 4:.0f}",
-            f"{found[0].slope.value:.2f}",
+            f"{min(slopes):.2f} to {max(slopes):.2f}",
+            f"{np.mean([risk.group == 'high' for risk in sorted_file if risk.group]):.0%}",
         )
 
     print_table(
         "Ablations",
-        ["Without", "Mean concordance", "Log likelihood gained", "Slope, metabric in file order"],
+        ["Without", "Concordance", "Log likelihood", "Slopes, large cohorts", "High, scanb"],
         ((name, *figures(replacements)) for name, replacements in ABLATIONS.items()),
     )
 

@@ -92,15 +92,7 @@ def _validation_blocks(found: RiskValidation, summary: RiskSummary) -> Iterator[
         return
     yield survival_chart("Survival by the risk group that was given", found.curves)
     yield from _added_value_blocks(found, " and ".join(summary.baseline_terms))
-    if found.calibration:
-        yield Table(
-            "Survival probabilities given, and what happened",
-            ["Months", "Risk group", "Patients", "Mean given", "Kaplan-Meier"],
-            [
-                (row.months, row.group, row.patients, row.predicted, with_interval(row.observed))
-                for row in found.calibration
-            ],
-        )
+    yield from _calibration_blocks(found)
     if (p := found.proportional_hazards_p) is not None:
         verdict = (
             "The risk's effect changes with time, so read the hazard ratio as an average"
@@ -110,6 +102,18 @@ def _validation_blocks(found: RiskValidation, summary: RiskSummary) -> Iterator[
         yield Text(f"{verdict} (test of proportional hazards, p = {p:.2g}).")
     if len(found.periods) > 1:
         yield period_chart(found.periods)
+
+
+def _calibration_blocks(found: RiskValidation) -> Iterator[Block]:
+    if found.calibration:
+        yield Table(
+            "Survival probabilities given, and what happened",
+            ["Months", "Risk group", "Patients", "Mean given", "Kaplan-Meier"],
+            [
+                (row.months, row.group, row.patients, row.predicted, with_interval(row.observed))
+                for row in found.calibration
+            ],
+        )
 
 
 def _added_value_blocks(found: RiskValidation, baseline: str) -> Iterator[Block]:
@@ -130,7 +134,7 @@ def _added_value_blocks(found: RiskValidation, baseline: str) -> Iterator[Block]
 
 
 def stored_text(check: StoredCheck) -> str:
-    parts = [f"The stored model, unchanged, scores {check.validation.patients} unseen patients."]
+    parts = [f"The stored model, not refitted, scores {check.validation.patients} unseen patients."]
     if check.known:
         parts.append(f"Left out: {check.known} whose outcomes it was given.")
     if check.refused:
@@ -144,6 +148,7 @@ def _stored_blocks(check: StoredCheck) -> Iterator[Block]:
         rows = headline_rows(check.validation)
         yield Table("The stored model, with 95% intervals", ["Figure", "Value"], rows)
         yield survival_chart("Survival by the stored model's risk group", check.validation.curves)
+        yield from _calibration_blocks(check.validation)
 
 
 def _gene_blocks(summary: RiskSummary) -> Iterator[Block]:

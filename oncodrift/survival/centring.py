@@ -15,7 +15,7 @@ from oncodrift.arrays import Ints, Values
 MIN_PROFILES = 10
 """Profiles that a mean needs. Its error is then under a third of the spread between patients."""
 
-RECENT_PROFILES = 100
+RECENT_PROFILES = 50
 """The most that the past weighs in a mean, which so follows a lab that changes."""
 
 

@@ -125,8 +125,7 @@ def _held_out_scores(
                 continue
             score = fit.linear_score(terms, factors)
             sums = np.nan_to_num(deviations[test]) @ score.weights
-            sums += covariates[test] @ fit.covariates + score.offset
-            scores[version, test] = np.clip(sums, *score.limits)
+            scores[version, test] = sums + covariates[test] @ fit.covariates + score.offset
     return scores
 
 

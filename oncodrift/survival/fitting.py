@@ -74,12 +74,10 @@ class CoxFit(NamedTuple):
 
     def linear_score(self, terms: Sequence[Term], factors: Floats) -> LinearScore:
         """With its median at zero, for genes that have not been multiplied by ``factors``."""
-        median = float(np.median(self.scores))
         return LinearScore(
             weights=self.genes * factors,
             terms=tuple(zip(terms, self.covariates.tolist(), strict=True)),
-            offset=-median,
-            limits=(float(self.scores.min()) - median, float(self.scores.max()) - median),
+            offset=-float(np.median(self.scores)),
         )
 
 

@@ -86,21 +86,15 @@ def with_subtype(covariates: Covariates, subtype: str | None) -> dict[str, float
 
 
 class LinearScore(Struct, frozen=True, kw_only=True, eq=False):
-    """A weighted sum of the risk model's genes and of covariates' terms.
-
-    It is held within ``limits``, the range of the patients that it was fitted on, since the fit
-    says nothing of a patient far beyond them.
-    """
+    """A weighted sum of the risk model's genes and of covariates' terms."""
 
     weights: Floats = field(default_factory=lambda: np.zeros(0))
     terms: tuple[tuple[Term, float], ...] = ()
     offset: float = 0.0
-    limits: tuple[float, float] = (0.0, 0.0)
 
     def __call__(self, deviations: Values, covariates: Covariates) -> float:
         parts = (weight * term.scaled(covariates.get(term.name)) for term, weight in self.terms)
-        low, high = self.limits
-        return max(low, min(float(deviations @ self.weights) + sum(parts) + self.offset, high))
+        return float(deviations @ self.weights) + sum(parts) + self.offset
 
 
 class RiskModel(Struct, frozen=True, kw_only=True, eq=False):

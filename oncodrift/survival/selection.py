@@ -14,6 +14,7 @@ from oncodrift.survival.model import RiskSettings
 from oncodrift.survival.risksets import FollowUp, RiskSets
 
 MAX_GENES, MAX_SCREENED = 300, 100
+SHORT_ASSAY = 100
 SCREEN_FDR = 0.2  # lenient: the ridge shrinks a false find, but cannot use a missed one
 Z_AT_SCREEN_FDR = NormalDist().inv_cdf(1 - SCREEN_FDR / 2)  # no gene below it can pass
 BLOCK_CELLS = 300_000
@@ -40,7 +41,7 @@ def choose_genes(
     """
     if settings.rule == "paper" or not (settings.screen or len(panel) > MAX_GENES):
         return [Choice(panel)] * len(follow_ups)
-    if settings.screen and len(panel) and values.shape[1] <= MAX_SCREENED:
+    if settings.screen and len(panel) and values.shape[1] <= SHORT_ASSAY:
         # A short assay was designed for the disease, and the ridge can afford all of it.
         return [Choice(np.arange(values.shape[1]))] * len(follow_ups)
     searched = np.arange(values.shape[1]) if settings.screen else panel

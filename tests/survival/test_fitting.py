@@ -56,13 +56,6 @@ def test_a_profile_that_lacks_the_models_genes_gets_no_risk():
     assert "too few" in without_main.reason
 
 
-def test_no_risk_lies_beyond_those_of_the_patients_learned():
-    model, centred = fitted(*cohort(), RiskSettings())
-    highest = max(model.score(profile).risk for profile in centred)
-    outlier = np.float32([20, -20, 0, 0, 0, 0, 0, 0])
-    assert model.score(RiskProfile(outlier, "lab0")).risk == pytest.approx(highest)
-
-
 def test_covariates_enter_the_risk_and_a_missing_one_counts_as_average():
     generator = np.random.default_rng(0)
     values, _ = cohort(patients=1500)

@@ -23,6 +23,12 @@ def test_prognostic_genes_outside_the_panel_join_it_unless_the_screen_is_off():
     assert (plain.columns.tolist(), plain.picked) == ([7, 9], 0)
 
 
+def test_a_short_assay_joins_a_panel_whole():
+    values, follow_up = cohort(genes=60)
+    [chosen] = choose_genes(values, np.array([7, 9]), [follow_up], RiskSettings())
+    assert chosen.columns.tolist() == list(range(60))
+
+
 def test_a_panel_that_is_too_long_keeps_its_prognostic_genes():
     values, follow_up = cohort(genes=500)
     [chosen] = choose_genes(values, np.arange(500)[::-1], [follow_up], RiskSettings(screen=False))

@@ -189,8 +189,10 @@ def _notes(
     empty = "ids without a single gene in the map" if mapped else "rows without an id"
     lost = {Kind.UNCLEAR_DATE: "spreadsheet dates that name no single gene", Kind.EMPTY: empty}
     by_kind: dict[Kind, list[str]] = {kind: [] for kind in (*lost, *ROUTINE, Kind.PLAIN)}
+    # Nearly all ids are of these kinds, and comparing is much quicker than hashing an enum.
+    usual = Kind.SYMBOL, Kind.ENSEMBL
     for given, (_, kind) in zip(ids, readings, strict=True):
-        if kind in by_kind:
+        if kind not in usual and kind in by_kind:
             by_kind[kind].append(given)
     yield from (counted(f"{text}, left out", by_kind[k]) for k, text in lost.items() if by_kind[k])
     routine = {text: by_kind[kind] for kind, text in ROUTINE.items()}

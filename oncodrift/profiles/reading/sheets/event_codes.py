@@ -89,7 +89,7 @@ def _check_against_vital_status(
     for name, cells in sheet.columns.items():
         said = {
             (event, WORDS[word])
-            for event, cell in zip(events, cells, strict=True)
+            for event, cell in set(zip(events, cells, strict=True))
             if event is not None and (word := cell.casefold().partition(" ")[0]) in WORDS
         }
         if said == {(True, False), (False, True)}:

@@ -79,8 +79,8 @@ def listed_ids(sheet: SampleSheet | None, options: ReadOptions) -> set[str]:
     if options.sample_column:
         return set(sheet.columns[sheet.find(options.sample_column)])
     named = [cells for heading, cells in sheet.columns.items() if names_an_id(heading)]
-    unnumbered = [cells for cells in sheet.columns.values() if not is_row_numbers(cells)]
-    return {cell for cells in named or unnumbered[:1] for cell in cells}
+    unnumbered = (cells for cells in sheet.columns.values() if not is_row_numbers(cells))
+    return {cell for cells in named or [next(unnumbered, [])] for cell in cells}
 
 
 def join_sheet(

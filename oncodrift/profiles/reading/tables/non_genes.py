@@ -20,7 +20,8 @@ from oncodrift.profiles.reading.tables.measures import ANY_MEASURE
 
 # What genes, probes and most samples look like: every part has a digit, or a number follows.
 SERIAL_NAME = re.compile(
-    r"(?!(?i:her2|ki67|pam50|log2))[A-Za-z]*\d[A-Za-z\d]*([-._][A-Za-z]*\d[A-Za-z\d]*)*"
+    r"ENS[A-Z]*\d{11}.*"
+    r"|(?!(?i:her2|ki67|pam50|log2))[A-Za-z]*\d[A-Za-z\d]*([-._][A-Za-z]*\d[A-Za-z\d]*)*"
     r"|(?!(?i:[ct]pm|[fr]pkm|cov))[A-Za-z]{1,4}[-_]\d{3}[A-Za-z\d.]*|.+_[as]t|\S+(\|| \()\d+\)?"
 )
 

@@ -92,15 +92,22 @@ class Tree(HoeffdingAdaptiveTreeClassifier):
 
     def __init__(self, seed: int) -> None:
         super().__init__(
-            grace_period=100, delta=1e-5, split_criterion="info_gain", leaf_prediction="nb",
-            nb_threshold=BAYES_FROM, seed=seed,
-        )  # fmt: skip
+            grace_period=100,
+            delta=1e-5,
+            split_criterion="info_gain",
+            leaf_prediction="nb",
+            nb_threshold=BAYES_FROM,
+            seed=seed,
+        )
 
     def _new_leaf(self, initial_stats: Any = None, parent: Any = None) -> _Leaf:
         return _Leaf(
-            stats=initial_stats or {}, depth=0 if parent is None else parent.depth + 1,
-            splitter=self.splitter, drift_detector=self.drift_detector.clone(), rng=self._rng,
-        )  # fmt: skip
+            stats=initial_stats or {},
+            depth=0 if parent is None else parent.depth + 1,
+            splitter=self.splitter,
+            drift_detector=self.drift_detector.clone(),
+            rng=self._rng,
+        )
 
     def leaf_arrays(self, genes: int, classes: int) -> dict[str, Floats]:
         """The leaf fields of a ``TreePredictor``."""

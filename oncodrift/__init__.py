@@ -24,12 +24,15 @@ if TYPE_CHECKING:
     from oncodrift.api.explaining import Explanation, explain
     from oncodrift.api.inspecting import inspect
     from oncodrift.api.marker_analysis import MarkerAnalysis, find_markers
+    from oncodrift.api.model_cards import ModelCard
+    from oncodrift.api.model_files import export, models
     from oncodrift.api.replaying import Replay, replay
     from oncodrift.api.reviewing import review
     from oncodrift.api.simulating import simulate
     from oncodrift.api.survival_analysis import SurvivalAnalysis, evaluate_survival
     from oncodrift.api.training import ReferenceModel, train
     from oncodrift.api.upkeep import backup, forget, restore, rollback, versions
+    from oncodrift.api.validating import ModelValidation, validate
     from oncodrift.engine.online import FDDES
     from oncodrift.ensemble.centroid.estimator import Centroid
     from oncodrift.ensemble.enhanced_svm.estimator import EnhancedSVM
@@ -52,6 +55,8 @@ __all__ = [
     "InputError",
     "LVTrees",
     "MarkerAnalysis",
+    "ModelCard",
+    "ModelValidation",
     "RanBALL",
     "ReferenceModel",
     "Replay",
@@ -61,10 +66,12 @@ __all__ = [
     "evaluate",
     "evaluate_survival",
     "explain",
+    "export",
     "find_markers",
     "forget",
     "inspect",
     "load",
+    "models",
     "read_cohort",
     "replay",
     "restore",
@@ -72,6 +79,7 @@ __all__ = [
     "rollback",
     "simulate",
     "train",
+    "validate",
     "versions",
 ]
 
@@ -82,12 +90,15 @@ _NAMES_BY_MODULE = {
     "api.explaining": ("Explanation", "explain"),
     "api.inspecting": ("inspect",),
     "api.marker_analysis": ("MarkerAnalysis", "find_markers"),
+    "api.model_cards": ("ModelCard",),
+    "api.model_files": ("export", "models"),
     "api.replaying": ("Replay", "replay"),
     "api.reviewing": ("review",),
     "api.simulating": ("simulate",),
     "api.survival_analysis": ("SurvivalAnalysis", "evaluate_survival"),
     "api.training": ("ReferenceModel", "train"),
     "api.upkeep": ("backup", "forget", "restore", "rollback", "versions"),
+    "api.validating": ("ModelValidation", "validate"),
     "engine.online": ("FDDES",),
     "ensemble.centroid": ("Centroid",),
     "ensemble.enhanced_svm": ("EnhancedSVM",),

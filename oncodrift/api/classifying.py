@@ -1,5 +1,6 @@
 """A trained model, and its calls on new samples."""
 
+import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,15 +15,18 @@ from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.data import Data, read_all, several
 from oncodrift.api.labelling import Labels
+from oncodrift.api.model_cards import ModelCard
 from oncodrift.api.results import Result, frame_of
 from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
 from oncodrift.evaluation.metrics import confusion_metrics
 from oncodrift.phrases import counted, some
+from oncodrift.pretrained.model_file import ModelFile, bundled_files
 from oncodrift.profiles.labels import class_key
 from oncodrift.reports.spreadsheet import save_csv, write_csv
 from oncodrift.reports.style import count_of
-from oncodrift.store.folder import Folder
+from oncodrift.store.folder import MARKER, Folder
+from oncodrift.store.packing import to_bytes
 from oncodrift.stream.answers import Answer, prediction_table
 from oncodrift.stream.messages import Arrival, arrival_at
 from oncodrift.stream.scoring import Scorer
@@ -30,6 +34,7 @@ from oncodrift.stream.scoring import Scorer
 if TYPE_CHECKING:
     import pandas as pd
 
+    from oncodrift.api.origins import Origin
     from oncodrift.reports.page import Section
 
 log = logging.getLogger(__name__)
@@ -53,6 +58,8 @@ class TrainedModel:
         The ``model_version`` of its calls.
     state : Path or None
         The folder that it is kept in.
+    card : ModelCard or None
+        What its file says of it, if it came from one.
 
     Examples
     --------
@@ -62,13 +69,33 @@ class TrainedModel:
     (['subtype-1', 'subtype-2'], 200)
     """
 
-    def __init__(self, model: Model, state: Path | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        state: Path | None = None,
+        *,
+        file: ModelFile | None = None,
+        origin: "Origin | None" = None,
+    ) -> None:
         if not isinstance(model, Model):
             raise InputError("a TrainedModel comes from oncodrift.train or oncodrift.load")
         self.engine_model = model
         self.classes, self.genes, self.units = model.classes, model.genes, model.units
         self.version, self.state = model.version, state
+        self.file, self.origin = file, origin
+        self.card = ModelCard(file) if file else None
         self._scorer = Scorer(model)
+
+    @cached_property
+    def hash(self) -> str:
+        """The SHA-256 of its model file, or else of the model as a state stores it."""
+        if self.file:
+            return self.file.hash
+        return hashlib.sha256(to_bytes(self.engine_model)).hexdigest()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, which may be stored or sent, does not take the training samples along."""
+        return vars(self) | {"origin": None}
 
     def __repr__(self) -> str:
         classes = f"{len(self.classes)} classes ({some(self.classes, 6)})"
@@ -172,12 +199,13 @@ def _note_withheld_risks(answers: Sequence[Answer]) -> None:
 
 @public
 def load(state: PathLike, *, progress: Progress | None = None) -> TrainedModel:
-    """Load the model that makes a state's calls. A service may be running on the state.
+    """Load a state's model, a model file or a bundled model.
 
     Parameters
     ----------
     state
-        The folder from `train`, `replay` or ``oncodrift serve``.
+        The folder from `train`, `replay` or ``oncodrift serve``, on which a service may be
+        running; a file from `export`; or a name from `models`.
     progress
         If the model must be rebuilt from the journal, as after an upgrade, this is called with
         the number of entries done, and their total.
@@ -193,9 +221,29 @@ def load(state: PathLike, *, progress: Progress | None = None) -> TrainedModel:
     >>> trained = oncodrift.train(oncodrift.simulate(samples=40, genes=100), state="state")
     >>> oncodrift.load("state").version == trained.version
     True
+    >>> sorted(oncodrift.load("breast-intrinsic").classes)
+    ['Basal', 'Her2', 'LumA', 'LumB', 'Normal']
     """
-    folder = arguments.path("state", state)
+    path = arguments.path("state", state)
     arguments.check_progress(progress)
+    if (path / MARKER).exists():
+        return load_state(path, progress)
+    if path.is_file() or str(path).lower() in bundled_files():
+        return load_file(path)
+    if not path.exists():
+        names = ", ".join(bundled_files())
+        raise InputError(f"{path} holds no state, and is no model file or bundled model ({names})")
+    return load_state(path, progress)
+
+
+def load_file(name: Path) -> TrainedModel:
+    file = ModelFile.read(name)
+    return TrainedModel(file.model, file=file)
+
+
+def load_state(folder: Path, progress: Progress | None) -> TrainedModel:
+    if folder.is_file() or (not folder.exists() and str(folder) in bundled_files()):
+        raise InputError(f"{folder} holds no state: a model file or name goes after --pretrained")
     model = Folder(folder).model(progress)
     if not model.genes:
         raise InputError(f"{folder} has seen no profile yet, so it has no model")

@@ -1,4 +1,4 @@
-"""Each sample's nearness to the centroids of one or more models."""
+"""Each sample's nearness to the classes of one or more models."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +15,6 @@ from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.reports.centroid import (
     MATCH_COLUMNS,
     Placement,
-    centroids_of,
     match_rows,
     place,
     placement_sections,
@@ -38,17 +37,16 @@ def explain(
     | Mapping[str, TrainedModel | PathLike],
     **options: Any,
 ) -> "Explanation":
-    """Give each sample's proximity and exclusivity in centroid models, side by side.
+    """Give each sample's distance and proximity to each class, in one model or side by side.
 
-    For the genes behind the calls of any model, use `TrainedModel.report`.
+    The report also has the genes behind each call. `TrainedModel.report` gives those as a table.
 
     Parameters
     ----------
     data
         As for `read_cohort`, or a list of such.
     models
-        A model trained with ``kb="centroid"`` or its state's folder, a list of those, or a dict of
-        them by name.
+        A model or what `load` takes, a list of those, or a dict of them by name.
     **options
         As for `read_cohort`.
 
@@ -70,16 +68,17 @@ def explain(
 
 
 def _named(models: Any) -> dict[str, TrainedModel]:
-    """A model goes by its folder's name, or if those clash by its path, or else by its number."""
+    """A model goes by its folder's or file's name; if those clash, by its path or its number."""
     if isinstance(models, Mapping):
         if not models:
             raise InputError("models is empty")
         return {str(name): as_model(model) for name, model in models.items()}
     loaded = list(map(as_model, several(models, "models")))
     numbers = [f"model {number}" for number in range(1, len(loaded) + 1)]
-    pairs = list(zip(loaded, numbers, strict=True))
-    folders = [model.state.resolve().name if model.state else number for model, number in pairs]
-    paths = [str(model.state or number) for model, number in pairs]
+    places = [Path(model.file.name) if model.file else model.state for model in loaded]
+    pairs = list(zip(places, numbers, strict=True))
+    folders = [place.resolve().name if place else number for place, number in pairs]
+    paths = [str(place or number) for place, number in pairs]
     names = next(names for names in (folders, paths, numbers) if len(set(names)) == len(names))
     return dict(zip(names, loaded, strict=True))
 
@@ -88,24 +87,21 @@ def _place(
     data: Sequence[Data], options: Mapping[str, Any], name: str, trained: TrainedModel
 ) -> list[Placement]:
     model = trained.engine_model
-    if (predictor := centroids_of(model)) is None:
-        raise InputError(
-            f"{trained.state or name} has no centroids: train it with --model centroid on two "
-            "classes or more, or use classify --report"
-        )
+    if not model.voters or not model.preprocessor.model or len(model.classes) < 2:
+        raise InputError(f"{trained.state or name} has not learned two classes to tell apart")
     index = GeneIndex(model.genes)
     cohorts = [
         replace(cohort, genes=model.genes, values=index.align(cohort.genes, cohort.values))
         for cohort in read_all(data, options, model.genes, model.units)
     ]
     arrivals = (arrival_at(c, row) for c in cohorts for row in range(len(c.samples)))
-    return [place(name, model, predictor, arrival) for arrival in arrivals]
+    return [place(name, model, arrival) for arrival in arrivals]
 
 
 class Explanation(Result):
-    """Where samples lie among the centroids of some models, from `explain`."""
+    """Where samples lie among the classes of some models, from `explain`."""
 
-    _title = "oncodrift centroid report"
+    _title = "oncodrift nearness report"
     _paged = True
 
     def __init__(self, by_sample: Sequence[Sequence[Placement]]) -> None:

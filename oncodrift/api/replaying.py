@@ -49,6 +49,7 @@ def replay(
     *,
     reference: "Data | Sequence[Data] | None" = None,
     state: PathLike | None = None,
+    pretrained: TrainedModel | PathLike | None = None,
     label_delay: int = 0,
     shuffle: bool = False,
     progress: Progress | None = None,
@@ -67,6 +68,8 @@ def replay(
         read with the same labels and options, and come first in a list of labels.
     state
         A folder to go on from, and to keep what is learned in. Without it, nothing is written.
+    pretrained
+        A bundled model's name, a model file, or a model loaded from one, to start from.
     label_delay
         Reveal each label this many samples after its call, and the last ones at the end.
     shuffle
@@ -93,7 +96,7 @@ def replay(
     label_delay = arguments.whole_number("label_delay", label_delay, 0)
     shuffle = arguments.flag("shuffle", shuffle)
     arguments.check_progress(progress)
-    setup = Setup.of(state, options | {"labels": labels})
+    setup = Setup.of(state, options | {"labels": labels}, pretrained)
     first = [] if reference is None else several(reference, "reference")
     cohorts = setup.read([*first, *several(data)], progress)
     references, stream = cohorts[: len(first)], cohorts[len(first) :]
@@ -113,7 +116,7 @@ def replay(
             msgspec.structs.replace(answer, label=engine.check_label(cohort.samples[row].label))
             for answer, (cohort, row) in zip(answers, rows, strict=True)
         ]
-        model = TrainedModel(engine.model, setup.state)
+        model = TrainedModel(engine.model, setup.state, origin=setup.origin(learner))
         review = review_rows(learner.journal.sample(c.samples[row].sample_id) for c, row in rows)
         setup.warn_of_unknown_names(engine)
         return Replay(answers, learner.journal.events(), summarise(engine), review, model)

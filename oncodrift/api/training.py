@@ -13,12 +13,14 @@ from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel
 from oncodrift.api.data import INPUT_OPTIONS, Data, read_all, several
 from oncodrift.api.labelling import Labels
+from oncodrift.api.origins import Origin
 from oncodrift.api.results import frame_of
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.model import Model
 from oncodrift.engine.settings import Settings, make_settings
 from oncodrift.errors import InputError
 from oncodrift.phrases import some
+from oncodrift.pretrained.model_file import ModelFile
 from oncodrift.profiles.alignment import resolve
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.labels import class_key
@@ -27,7 +29,7 @@ from oncodrift.profiles.reading import read_genes
 from oncodrift.reports.style import count_of
 from oncodrift.store.entries import Called
 from oncodrift.store.folder import MARKER, Folder
-from oncodrift.stream.configuring import configure
+from oncodrift.stream.configuring import configure, settings_from
 from oncodrift.stream.learner import Learner
 from oncodrift.stream.replay import check_reference, check_rows, in_order, learn_reference
 from oncodrift.stream.state import open_learner
@@ -56,6 +58,7 @@ def train(
     labels: Labels = None,
     *,
     state: PathLike | None = None,
+    pretrained: TrainedModel | PathLike | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> "ReferenceModel":
@@ -70,6 +73,9 @@ def train(
     state
         A folder to keep the model in, for `load`, `replay` and ``oncodrift serve``. It is stored
         whole or not at all. Without it, nothing is written.
+    pretrained
+        A bundled model's name, a model file, or a model loaded from one, to start from. A state
+        keeps the file, and needs it no more.
     progress
         Called with the number of samples learned, and their total.
     **options
@@ -90,16 +96,16 @@ def train(
     3
     """
     arguments.check_progress(progress)
-    setup = Setup.of(state, options | {"labels": labels})
+    setup = Setup.of(state, options | {"labels": labels}, pretrained)
     cohorts = setup.read(several(data), progress)
     setup.rehearse(cohorts, ())
     with open_learner(setup.state, progress) as learner:
         with learner.transaction():
             setup.configure(learner)
             learn_reference(learner, cohorts, progress)
-        doubtful = _doubtful_rows(learner)
+        doubtful, origin = _doubtful_rows(learner), setup.origin(learner)
     setup.warn_of_unknown_names(learner.engine)
-    return ReferenceModel(learner.engine, setup.state, doubtful)
+    return ReferenceModel(learner.engine, setup.state, doubtful, origin)
 
 
 def _doubtful_rows(learner: Learner) -> list[DoubtfulRow]:
@@ -121,8 +127,14 @@ class ReferenceModel(TrainedModel):
         How many labelled samples each class had.
     """
 
-    def __init__(self, engine: Engine, state: Path | None, doubtful: Sequence[DoubtfulRow]) -> None:
-        super().__init__(engine.latest, state)
+    def __init__(
+        self,
+        engine: Engine,
+        state: Path | None,
+        doubtful: Sequence[DoubtfulRow],
+        origin: Origin | None,
+    ) -> None:
+        super().__init__(engine.latest, state, origin=origin)
         self.label_counts = dict(engine.label_counts)
         self._settings, self._doubtful = engine.settings, doubtful
 
@@ -170,9 +182,15 @@ class Setup:
     settings: Mapping[str, Any]
     genes: tuple[str, ...]
     inputs: Mapping[str, Any]
+    pretrained: ModelFile | None
 
     @classmethod
-    def of(cls, state: PathLike | None, options: Mapping[str, Any]) -> Self:
+    def of(
+        cls,
+        state: PathLike | None,
+        options: Mapping[str, Any],
+        pretrained: TrainedModel | PathLike | None,
+    ) -> Self:
         arguments.check_keywords(options, INPUT_OPTIONS | SETTINGS | {"gene_list"})
         given = {name: value for name, value in options.items() if value is not None}
         settings = {name: arguments.plain(given[name]) for name in given if name in SETTINGS}
@@ -192,11 +210,12 @@ class Setup:
             settings,
             state_genes(given.get("gene_list")),
             {name: value for name, value in given.items() if name in INPUT_OPTIONS},
+            starting_model(pretrained, settings),
         )
 
     def read(self, data: Sequence[Data], progress: Progress | None) -> list[Cohort]:
         """Read cohorts with the state's genes and units in mind, without opening it to write."""
-        model = Model(genes=())
+        model = self.pretrained.model if self.pretrained else Model(genes=())
         if self.state and (folder := Folder(self.state)).path.exists():
             folder.check_usable()
             if not self._is_new and folder.marker().serving is not None:
@@ -214,7 +233,11 @@ class Setup:
                 check_rows(learner, in_order([*reference, *stream]))
 
     def configure(self, learner: Learner) -> None:
-        configure(learner, self.settings, self.genes)
+        configure(learner, self.settings, self.genes, pretrained=self.pretrained)
+
+    def origin(self, learner: Learner) -> Origin | None:
+        """Without a state, the model itself must keep what exporting and validating it need."""
+        return None if self.state else Origin.of(learner.engine, learner.journal)
 
     def warn_of_unknown_names(self, engine: Engine) -> None:
         """A misspelled name in ``absent`` does nothing. It is no error, since it may yet come."""
@@ -229,6 +252,22 @@ class Setup:
     @property
     def _is_new(self) -> bool:
         return self.state is None or not (self.state / MARKER).exists()
+
+
+def starting_model(
+    pretrained: TrainedModel | PathLike | None, settings: Mapping[str, Any]
+) -> ModelFile | None:
+    """The file that a stream is to start from. It is refused before a state is made for it."""
+    if pretrained is None:
+        return None
+    if not isinstance(pretrained, TrainedModel):
+        file = ModelFile.read(arguments.path("pretrained", pretrained))
+    elif pretrained.file:
+        file = pretrained.file
+    else:
+        raise InputError("a stream starts from a model file: write one with oncodrift.export")
+    settings_from(file, settings)
+    return file
 
 
 def _class_names(classes: object) -> list[str]:

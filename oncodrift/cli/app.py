@@ -17,6 +17,7 @@ from oncodrift.cli.commands import (
     cohorts,
     demo,
     learning,
+    pretrained,
     publish,
     serve,
     upkeep,
@@ -30,9 +31,11 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     demo.demo,
     analysis.evaluate,
     calling.explain,
+    pretrained.export,
     upkeep.forget,
     cohorts.inspect,
     analysis.markers,
+    pretrained.models,
     publish.publish,
     learning.replay,
     upkeep.restore,
@@ -42,6 +45,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     cohorts.simulate,
     analysis.survival,
     learning.train,
+    calling.validate,
     upkeep.versions,
 )
 

@@ -2,13 +2,17 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
 from oncodrift.cli.shared_options import PREFIX, Config, Horizons, Stratify
 from oncodrift.errors import InputError
 
+if TYPE_CHECKING:
+    from oncodrift.pretrained.model_file import ModelFile
+
+FILES = ("config", "gene_list", "pretrained")
 RISK = {
     "risk_rule": "rule",
     "risk_covariate": "covariates",
@@ -24,6 +28,10 @@ class EngineOptions:
     """The engine's settings. One that is not given keeps the state's value, or the preset's."""
 
     config: Config = None
+    pretrained: Annotated[
+        Path | None,
+        Option(metavar="NAME|FILE", help="A bundled model or a model file to start from."),
+    ] = None
     preset: Annotated[
         Literal["default", "paper"] | None, Option(help="paper is FDD-ES as it was published.")
     ] = None
@@ -101,17 +109,22 @@ class EngineOptions:
             chosen["classes"] = _names(self.classes)
         if self.absent:
             chosen["absent"] = _absent_classes(self.absent)
-        return {name: v for name, v in chosen.items() if name not in ("config", "gene_list")}
+        return {name: value for name, value in chosen.items() if name not in FILES}
 
     def keywords(self) -> dict[str, Any]:
-        """The same for ``oncodrift.train`` and ``oncodrift.replay``, which read the gene list."""
-        return self.given() | {"gene_list": self.gene_list}
+        """The same for ``oncodrift.train`` and ``oncodrift.replay``, which read the files."""
+        return self.given() | {"gene_list": self.gene_list, "pretrained": self.pretrained}
 
     def check(self) -> None:
         """Refuse a value that is out of range before a state is opened."""
         from oncodrift.api.training import check_ranges
 
         check_ranges(self.given())
+
+    def model_file(self) -> "ModelFile | None":
+        from oncodrift.api.training import starting_model
+
+        return starting_model(self.pretrained, self.given())
 
     def genes(self) -> tuple[str, ...]:
         from oncodrift.api.training import state_genes

@@ -38,6 +38,8 @@ def run(server: ServeOptions, cluster: Cluster | None, options: EngineOptions) -
         )
     if server.tls_key and not server.tls_cert:
         raise InputError("--tls-key needs --tls-cert")
+    if options.pretrained and server.role == "scorer":
+        raise InputError("a scorer fetches its model from the learner: give --pretrained to that")
     options.check()
     log_as_json(server.log_level)
     sys.setswitchinterval(SWITCH_INTERVAL)
@@ -93,6 +95,7 @@ def _learner(
         options.given(),
         options.genes(),
         frozen=server.frozen,
+        pretrained=options.model_file(),
         publishing=cluster is not None,
         max_waiting=server.max_waiting,
     )

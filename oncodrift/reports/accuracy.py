@@ -38,7 +38,7 @@ def accuracy_section(summary: Summary, events: Sequence[Event]) -> Section:
     scores = summary.metrics
     blocks = _all_samples(summary)
     if scores.labels:
-        charts = [confusion_chart(scores.confusion, summary.classes), _calibration_chart(scores)]
+        charts = [confusion_chart(scores.confusion, summary.classes), calibration_chart(scores)]
         blocks += [_method_table(summary), _class_table(summary)]
         blocks += charts if len(scores.classes) > SIDE_BY_SIDE_CLASSES else [Columns(charts)]
     else:
@@ -119,7 +119,7 @@ def _class_table(summary: Summary) -> Table:
     return Table("By subtype", columns, rows, note)
 
 
-def _calibration_chart(scores: Scores) -> Chart:
+def calibration_chart(scores: Scores) -> Chart:
     counts, confidences, accuracies = np.array(scores.calibration).reshape(-1, 3).T
     ideal = {"x": [0, 1], "y": [0, 1], "mode": "lines", "hoverinfo": "skip"}
     found = {

@@ -1,10 +1,14 @@
-"""Allspice's report: how near one sample lies to each centroid, in one model or several."""
+"""How near one sample lies to each class, in one model or several. It follows Allspice's report."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from oncodrift.engine.model import Model
+from oncodrift.engine.records import Call
 from oncodrift.ensemble.centroid.predictor import THRESHOLD, CentroidPredictor, Match
+from oncodrift.profiles.profile import Profile
 from oncodrift.reports.page import Bar, Bars, Cell, Columns, Section, Table
 from oncodrift.reports.sample import (
     CALL_COLUMNS,
@@ -27,17 +31,32 @@ MATCH_COLUMNS = (
     "exclusivity",
 )
 _MOST_BARS = 6
+_NOTES = {
+    True: (
+        "In a centroid model, proximity is the chance of a class at this distance from its "
+        "centroid, were it as common as all others together. Exclusivity says how far the nearest "
+        f"centroid leads the next. A call needs {percent(THRESHOLD)} of each."
+    ),
+    False: (
+        "Outside a centroid model, proximity is the class's probability, and exclusivity is the "
+        "first class's lead over the second."
+    ),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Placement:
-    """One sample in one model. ``centroids`` names the columns of ``match``."""
+    """One sample in one model. ``centroids`` names the columns of ``match``.
+
+    It is ``by_centroids`` if the model is Allspice's, whose measures then decide the call.
+    """
 
     model: str
     classes: Sequence[str]
     sample: SampleCall
     centroids: list[str]
     match: Match
+    by_centroids: bool
 
 
 def centroids_of(model: Model) -> CentroidPredictor | None:
@@ -45,14 +64,27 @@ def centroids_of(model: Model) -> CentroidPredictor | None:
     return predictor if isinstance(predictor, CentroidPredictor) else None
 
 
-def place(name: str, model: Model, predictor: CentroidPredictor, arrival: Arrival) -> Placement:
+def _match_to_means(model: Model, profile: Profile, call: Call, codes: Sequence[int]) -> Match:
+    """For a model without centroids of its own: distances from its classes' means."""
+    features, restorer = model.preprocess(profile).restored, model.preprocessor.restorer
+    distances = np.sqrt([[restorer.relevant_residual(features, code) for code in codes]])
+    chances = np.array([[call.probabilities.get(model.classes[code], 0.0) for code in codes]])
+    second, first = np.sort([0, *chances[0]])[-2:]
+    return Match(distances, chances, np.array([first - second]))
+
+
+def place(name: str, model: Model, arrival: Arrival) -> Placement:
     """A sample's call and its distances in one model.
 
     The arrival's values are in the order of the model's genes.
     """
     profile = arrival.details.profile(arrival.values)
-    codes = model.knowledge_base.codes if model.knowledge_base else ()
+    codes = np.flatnonzero(model.sizes).tolist()
     call, drivers = model.classify(profile), model.drivers(profile)
+    if predictor := centroids_of(model):
+        match = predictor.given([profile.covariates]).match(profile.values[None])
+    else:
+        match = _match_to_means(model, profile, call, codes)
     return Placement(
         name,
         model.classes,
@@ -65,7 +97,8 @@ def place(name: str, model: Model, predictor: CentroidPredictor, arrival: Arriva
             levels=model.gene_levels(profile, [*drivers]),
         ),
         [model.classes[code] for code in codes],
-        predictor.given([profile.covariates]).match(profile.values[None]),
+        match,
+        predictor is not None,
     )
 
 
@@ -106,11 +139,7 @@ def placement_section(placements: Sequence[Placement]) -> Section:
         ]
         for placed in placements
     ]
-    note = (
-        "Proximity is the chance of a class at this distance from its centroid, were it as common "
-        "as all others together. Exclusivity says how far the nearest centroid leads the next. A "
-        f"call needs {percent(THRESHOLD)} of each."
-    )
+    note = " ".join(dict.fromkeys(_NOTES[placed.by_centroids] for placed in placements))
     table = Table(
         "Each model", ["Model", *CALL_COLUMNS, "Proximity", "Exclusivity", "Reason"], rows, note
     )

@@ -17,6 +17,7 @@ from oncodrift import __version__
 from oncodrift.engine.model import Model
 from oncodrift.engine.summary import Summary, summarise
 from oncodrift.monitoring.verdict import Verdict, fault_verdict
+from oncodrift.pretrained.model_file import ModelFile
 from oncodrift.store.entries import Counts
 from oncodrift.store.playback import Progress
 from oncodrift.store.queries import Queries, reading
@@ -231,6 +232,7 @@ def open_service(
     genes: Sequence[str] = (),
     *,
     frozen: bool = False,
+    pretrained: ModelFile | None = None,
     publishing: bool = False,
     max_waiting: int = MAX_WAITING,
 ) -> Iterator[Service]:
@@ -241,7 +243,7 @@ def open_service(
     """
     with open_state(path, _progress_log()) as state:
         with state.transaction():
-            configure(state, given, genes, frozen=frozen)
+            configure(state, given, genes, frozen=frozen, pretrained=pretrained)
             Topics(state.journal.sql).add_tables()
         state.posting, state.max_waiting = True, max_waiting
         service = Service(state, publishing=publishing)

@@ -65,10 +65,12 @@ class Started(Tagged, frozen=True, tag="start"):
     """The first entry. ``settings`` are keywords of ``make_settings``.
 
     ``genes`` are those of --gene-list. With none, the model's genes follow the profiles.
+    ``pretrained`` is the whole model file that the stream goes on from.
     """
 
     genes: tuple[str, ...]
     settings: dict[str, Any]
+    pretrained: bytes | None = None
 
 
 class Configured(Tagged, frozen=True, tag="settings"):

@@ -25,6 +25,7 @@ STAMPED = (
     "ensemble/**/*.py",
     "evaluation/**/*.py",
     "monitoring/**/*.py",
+    "pretrained/*.py",
     "profiles/*.py",
     "stats/**/*.py",
     "store/issued.py",

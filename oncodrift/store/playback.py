@@ -11,6 +11,8 @@ from oncodrift.engine.fddes import Engine
 from oncodrift.engine.model import Model
 from oncodrift.engine.records import Record
 from oncodrift.engine.settings import Settings, make_settings
+from oncodrift.errors import InputError
+from oncodrift.pretrained.model_file import ModelFile
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.profile import Profile
 from oncodrift.store.entries import (
@@ -100,6 +102,9 @@ class Playback:
                 engine.follow_up(self._profile(stored), stored.record, entry.time, entry.event)
             case Relearned():
                 engine.relearn()
+            case Started(_, settings, bytes(file)):
+                model = _model_file(file).model
+                self.snapshot = Snapshot(Engine.start_from(model, make_settings(settings)))
             case Started(genes, settings):
                 self.snapshot = Snapshot(Engine.start(genes, make_settings(settings)))
                 self.snapshot.genes_are_fixed = bool(genes)
@@ -227,6 +232,21 @@ class Playback:
         if self._last and self._last[0] == stored.seq:
             return self._last[1]
         return stored.details.profile(self.journal.values(stored.seq, index))
+
+
+def pretrained_of(journal: Queries) -> ModelFile | None:
+    """The model file that the stream started from, if it did."""
+    for logged in journal.changes("start"):
+        if isinstance(logged.entry, Started) and logged.entry.pretrained:
+            return _model_file(logged.entry.pretrained)
+    return None
+
+
+def _model_file(data: bytes) -> ModelFile:
+    try:
+        return ModelFile(data, "the journal's pretrained model")
+    except InputError as error:
+        raise Damaged("the journal's pretrained model is damaged: restore a backup") from error
 
 
 def rollbacks(journal: Queries) -> list[tuple[int, int]]:

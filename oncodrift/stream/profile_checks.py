@@ -21,7 +21,8 @@ def check_genes(arrival: Arrival, playback: Playback) -> None:
     engine, index, ids = playback.engine, playback.index, arrival.ids
     if len(arrival.values) != len(ids):
         raise InputError(f"there are {len(arrival.values)} values for {len(ids)} gene ids")
-    trial = sum(engine.label_counts.values()) < TRIAL_LABELS or len(index) < TRIAL_GENES
+    few_labels = sum(engine.label_counts.values()) < TRIAL_LABELS and not engine.inherited
+    trial = few_labels or len(index) < TRIAL_GENES
     smaller = len(ids) < min(len(index), TRIAL_GENES)
     if playback.snapshot.genes_are_fixed or smaller or not trial:
         index.check_shared(ids)

@@ -37,6 +37,7 @@ def test_classifying_loads_neither_scikit_learn_nor_river(cohort, tmp_path):
     for code in (
         "import oncodrift; oncodrift.load(sys.argv[1]).classify(sys.argv[2])",
         "from oncodrift.cli.app import main; main(['classify', '--state', *sys.argv[1:]])",
+        "import oncodrift; oncodrift.load('breast-intrinsic')",
     ):
         loaded = loaded_by(code, tmp_path / "state", tmp_path / "new.csv")
         assert "oncodrift.engine.model" in loaded
@@ -54,7 +55,7 @@ def test_no_subpackage_hides_a_public_name():
 @pytest.mark.parametrize("function", CALLED_BY_USERS, ids=lambda function: function.__qualname__)
 def test_a_public_name_documents_each_parameter_and_has_an_example(function):
     text = inspect.getdoc(function)
-    section = re.search(r"(?ms)^Parameters\n-+\n(.*?)(^\w+\n---|\Z)", text)[1]
+    section = "".join(re.findall(r"(?ms)^Parameters\n-+\n(.*?)(?:^\w+\n---|\Z)", text))
     headings = [line.split(":")[0] for line in section.splitlines() if line[:1].strip()]
     documented = set(re.findall(r"\w+", " ".join(headings)))
     assert documented == set(inspect.signature(function).parameters) - {"self"}

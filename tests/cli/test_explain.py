@@ -26,8 +26,10 @@ def test_each_label_column_gives_a_model_in_one_report(oncodrift, tmp_path):
     assert page.count("Proximity: label") == page.count("Proximity: tissue") == 10
 
 
-def test_a_state_without_centroids_is_refused_with_the_remedy(oncodrift, tmp_path):
+def test_the_default_model_is_explained_too(oncodrift, tmp_path):
     cohort = write_cohort(tmp_path / "cohort", *planted([10, 10], genes=60)[:2])
     options = cohort, "--state", tmp_path / "state"
     oncodrift("train", *options)
-    assert "--model centroid" in oncodrift("explain", *options, "--out", tmp_path, status=2).err
+    oncodrift("explain", *options, "--out", tmp_path)
+    assert len((tmp_path / "matches.csv").read_text().splitlines()) == 1 + 20 * 2
+    assert "proximity is the class's probability" in (tmp_path / "report.html").read_text()

@@ -22,7 +22,7 @@ from oncodrift.store.packing import STAMPED
 from oncodrift.survival.model import Risk
 
 STORED = {
-    "start": ("genes:[str] settings:{any}"),
+    "start": ("genes:[str] settings:{any} pretrained?:bytes|none"),
     "settings": ("settings:{any} frozen:bool genes?:[str]"),
     "reference": ("begins:bool"),
     "rollback": ("version:int|none at?:int"),
@@ -123,7 +123,7 @@ def test_every_field_of_a_record_comes_back_from_the_journal():
 def test_the_stamp_covers_every_module_that_the_engine_imports():
     package = Path(oncodrift.__file__).parent
     stamped = {file for pattern in STAMPED for file in package.glob(pattern)}
-    reached, waiting = set(), [package / "engine" / "fddes.py"]
+    reached, waiting = set(), [package / "engine/fddes.py", package / "pretrained/model_file.py"]
     while waiting:
         reached.add(file := waiting.pop())
         for node in ast.walk(ast.parse(file.read_text())):

@@ -33,8 +33,14 @@ def simulate(
     drift_at: Annotated[
         int | None, Option(help="After this many samples, other genes mark the subtypes.")
     ] = None,
+    pretrained: Annotated[
+        Path | None,
+        Option(metavar="NAME|FILE", help="Draw counts from this model's genes and classes."),
+    ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Write a synthetic cohort, with its true marker genes."""
-    oncodrift.simulate(samples, genes, classes, drift_at=drift_at, seed=seed, out=out)
-    say(f"Wrote {samples:,} synthetic samples of {genes:,} genes to {out}")
+    cohort = oncodrift.simulate(
+        samples, genes, classes, drift_at=drift_at, pretrained=pretrained, seed=seed, out=out
+    )
+    say(f"Wrote {samples:,} synthetic samples of {len(cohort.genes):,} genes to {out}")

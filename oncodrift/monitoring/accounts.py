@@ -98,13 +98,14 @@ def account_of(incident: Incident, *, frozen: bool = False) -> Account:
 
 
 def _drift(drift: Incident, *, frozen: bool) -> Account:
-    cause = "Accuracy has not fallen so far."
+    cause = "Accuracy has not fallen."
     if drift.grave and drift.judged:
         level = "" if drift.usual is None else f", down from {drift.usual:.0%}"
-        right = f"{1 - drift.failed / drift.judged:.0%} of the last {drift.judged} labelled samples"
-        cause = f"The model is right on {right}{level}."
-        if drift.ended:
-            cause = f"At worst the model was right on {drift.lowest:.0%} of samples{level}."
+        cause = f"Accuracy fell to {drift.lowest:.0%}{level}."
+        if drift.regained is not None:
+            cause += f" By sample {drift.ended:,} it was {drift.regained:.0%}."
+        elif (now := 1 - drift.failed / drift.judged) > (drift.lowest or 0) + 0.01:
+            cause += f" It is {now:.0%} on the last {drift.judged} labelled samples."
     remedy = (
         f"Review the calls from sample {drift.began:,} on, and check whether the protocol, the "
         "pipeline or the definition of a subtype has changed. "

@@ -154,12 +154,11 @@ def _when_calm(monitor: Monitor, classes: int) -> Verdict:
     lately, last = _accuracy_lately(monitor), log.ended[-1] if log.ended else None
     if last and last.ending != "lapsed" and log.position - (last.ended or 0) < RECOVERED_FOR:
         settled = last.ending == "settled"
-        now = "" if last.regained is None else f" It is now right on {last.regained:.0%}."
         return Verdict(
             state="settled" if settled else "recovered",
             tone="warning" if settled else "good",
             title=ending_of(last),
-            cause=account_of(last).cause + now if last.kind == "drift" else lately,
+            cause=account_of(last).cause if last.kind == "drift" else lately,
             remedy=f"Review the calls from sample {last.began:,} to {last.ended:,}.",
             source=last.source,
             incident=last.number,

@@ -32,7 +32,7 @@ def _fold(incident: Incident, landmarks: Mapping[int, str], *, frozen: bool) -> 
         blocks.append(Text(f"Next: {remedy}"))
     else:
         blocks.append(Text(f"{ending_of(incident)}."))
-    if incident.regained is not None:
+    if incident.regained is not None and incident.kind != "drift":
         blocks.append(Text(f"By its end, {incident.regained:.0%} of the labels agreed."))
     if incident.began in landmarks:
         blocks.append(Text(landmarks[incident.began]))

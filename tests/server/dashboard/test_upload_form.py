@@ -71,6 +71,7 @@ def test_a_lone_sample_of_probes_gets_its_id_and_its_gene_map(page, site):
     assert "422" in page.errors.pop()
     expect(page.get_by_label("Gene map (--gene-map)")).to_be_visible()
     choose(page, "gene_map", "probes.csv", f"probe,symbol\n{genes}".encode())
+    page.get_by_label("--map-column").fill("symbol")
     page.get_by_role("button", name="Classify").click()
     expect(page.get_by_role("heading", name="Sample P 17")).to_be_visible()
     name, text = downloaded(page, "Download the calls")

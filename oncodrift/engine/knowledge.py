@@ -17,6 +17,7 @@ from oncodrift.engine.settings import Settings
 from oncodrift.engine.trust import HeldOutCall
 from oncodrift.ensemble.calibration import Ballot
 from oncodrift.ensemble.models import make_estimator
+from oncodrift.groups.mixtures import Mixtures
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.restoration import Restorer
@@ -156,9 +157,10 @@ def held_out_calls(
         predictor = voter.predictor.given([row.covariates for row in held])
         votes[:, voter.codes] = predictor.probabilities(values)
         restorer = Restorer(training.factor_model()) if misfits else None
+        mixtures = Mixtures(restorer.model) if restorer else None
         for row, own, ballot in zip(held, features, map(Ballot.of, votes), strict=True):
             misfit = misfit_of(own, ballot.top, restorer, predictor) if restorer else None
-            yield HeldOutCall(row, ballot, misfit)
+            yield HeldOutCall(row, ballot, misfit, mixtures.mixing(own) if mixtures else None)
 
 
 def covariates_among(samples: Sequence[Row | Sample], names: Sequence[str]) -> list[str]:

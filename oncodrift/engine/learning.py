@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct, field, to_builtins
 from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Values
@@ -12,6 +12,7 @@ from oncodrift.detectors.mrmr import mrmr
 from oncodrift.engine import evidence
 from oncodrift.engine.alarms import DriftWatch, Scope
 from oncodrift.engine.discovery import Discovery, Window
+from oncodrift.engine.grouping import Grouping
 from oncodrift.engine.knowledge import Split, TrainingSet, folds_of, forward_splits, held_out_calls
 from oncodrift.engine.memory import Memory, Row, codes_of, features_of
 from oncodrift.engine.model import Assessment, Model, Voter
@@ -24,6 +25,8 @@ from oncodrift.engine.segments import RECENT, Segment, Segments
 from oncodrift.engine.settings import Settings
 from oncodrift.engine.trust import HeldOutCall, TrackRecord
 from oncodrift.ensemble.calibration import WRONG_SHARES
+from oncodrift.groups.members import Group
+from oncodrift.groups.watch import GroupWatch
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.quality import telling_patterns
@@ -58,6 +61,7 @@ class Learning(Struct, kw_only=True, eq=False):
     record: TrackRecord = field(default_factory=TrackRecord)
     reviewed_at: int = 0
     drift: DriftWatch = field(default_factory=DriftWatch)
+    groups: GroupWatch = field(default_factory=GroupWatch)
     alarm_until: int = 0
     events: list[Event] = []
 
@@ -85,7 +89,9 @@ class Learning(Struct, kw_only=True, eq=False):
         ]
         self.classes, self.knowledge = list(model.classes), model.knowledge_base
         self.preprocessor = replace(model.preprocessor, sources=())
-        self.record = TrackRecord.inherited(model.calibration, model.usual_misfit)
+        self.record = TrackRecord.inherited(
+            model.calibration, model.usual_misfit, model.mixture_limit
+        )
         self.schedule.note_fitted(codes.tolist())
 
     @property
@@ -95,6 +101,14 @@ class Learning(Struct, kw_only=True, eq=False):
     @property
     def during_alarm(self) -> bool:
         return self.position < self.alarm_until
+
+    @property
+    def grouping(self) -> Grouping | None:
+        """None where no group can be told: with no model, or one that corrects no source."""
+        if self.preprocessor.model is None or not self.preprocessor.restores:
+            return None
+        parts = self.groups, self.segments, self.preprocessor, self.classes
+        return Grouping(*parts, self.position, self._report_group)
 
     def model(self, version: int, risk: RiskModel) -> Model:
         """What has been learned so far. It shares nothing that later learning changes."""
@@ -109,6 +123,8 @@ class Learning(Struct, kw_only=True, eq=False):
             voters=self.pool.voters(self.knowledge, len(self.classes), settings),
             calibration=self.record.calibration(self._counts()),
             usual_misfit=self.record.usual_misfit(len(self.classes)),
+            mixture_limit=self.record.mixture_limit(),
+            groups=self.groups.signatures(),
             level=settings.level,
             absent=dict(settings.absent),
             risk=risk,
@@ -135,6 +151,7 @@ class Learning(Struct, kw_only=True, eq=False):
         self.memory.widen(len(genes))
         self.segments.widen(len(genes))
         self.discovery.widen(len(genes))
+        self.groups.widen(len(self.genes))
         self.preprocessor = self.preprocessor.widened(len(genes))
         if self.settings.panel:
             panel = np.unique(GeneIndex(self.genes).locate(self.settings.panel))
@@ -155,12 +172,14 @@ class Learning(Struct, kw_only=True, eq=False):
         if preprocessed.objection is None and assessment.call.confidence is not None:
             self.record.note_call(assessment.call.confidence)
         segment = self._join(profile, preprocessed, self.position)
+        grouping = None if self.reference else self.grouping
+        regrouped = grouping is not None and grouping.observe(profile, assessment, segment)
         if self._follow_shift(segment, adapt=adapt):
             return True
         if not segment.stale:
-            return False
+            return regrouped
         segments.match(segment, self.preprocessor)
-        return segment.number != segments.anchor or not self._matches_sources
+        return regrouped or segment.number != segments.anchor or not self._matches_sources
 
     def source_at(self, profile: Profile, position: int) -> KnownSource | None:
         """The source of an earlier profile, if it has shifted since. The model has the others."""
@@ -189,7 +208,7 @@ class Learning(Struct, kw_only=True, eq=False):
         ballot = assessment.ballot
         if ballot is not None and len(model.classes) > 1 and not preprocessed.objection:
             others = model.sizes[code] if code < len(model.classes) else 0
-            call = HeldOutCall(row, ballot, assessment.misfit)
+            call = HeldOutCall(row, ballot, assessment.misfit, assessment.mixing)
             self.record.note_label(call, model.calibration, others)
         self.memory.add(row, settings.capacity)
         self.pool.note_source(profile.source)
@@ -285,7 +304,7 @@ class Learning(Struct, kw_only=True, eq=False):
         if not self.memory.rows:
             self.segments.take_labels([], 0)
             self.preprocessor = replace(self.preprocessor, model=None, patterns=None)
-            self.knowledge = None
+            self.knowledge, self.groups.groups = None, []
             return
         training, last = self._training_set(), self.preprocessor.model
         patterns = telling_patterns([row.scores for row in self.memory.rows])
@@ -298,6 +317,8 @@ class Learning(Struct, kw_only=True, eq=False):
             if not same_classes or not (segment.closed or segment.number in learned):
                 self.segments.match(segment, self.preprocessor)
         self.knowledge = training.knowledge_base(self.settings)
+        if self.groups.groups and (grouping := self.grouping):
+            grouping.review()
 
     @property
     def _matches_sources(self) -> bool:
@@ -344,11 +365,17 @@ class Learning(Struct, kw_only=True, eq=False):
 
     def _follow_shift(self, segment: Segment, *, adapt: bool) -> bool:
         model = self.preprocessor.model
-        if self.reference or not self._matches_sources or segment.seen % SHIFT_TEST_EVERY:
+        due = segment.seen // SHIFT_TEST_EVERY > segment.tested_at // SHIFT_TEST_EVERY
+        segment.tested_at = segment.seen
+        if self.reference or not self._matches_sources or not due:
             return False
         if model is None or not (shift := segment.find_shift(model, self._rng())):
             return False
-        segment = self.segments.split(segment, shift.start, self.memory.rows)
+        if (grouping := self.grouping) and grouping.doubts_shift(segment, shift.start):
+            return True
+        before, segment = segment, self.segments.split(segment, shift.start, self.memory.rows)
+        if grouping:
+            grouping.follow_split(before, segment)
         facts = evidence.source_shift(shift, segment.source, segment.start, self.genes)
         self._report("source_shift", facts)
         moved = [row for row in self.memory.rows if row.segment == segment.number]
@@ -397,8 +424,12 @@ class Learning(Struct, kw_only=True, eq=False):
 
     def _report(self, kind: EventKind, facts: dict[str, Any]) -> None:
         self.events.append(Event(kind=kind, position=self.position, evidence=facts))
-        if kind not in ("new_genes", "new_class"):
+        if kind not in ("new_genes", "new_class", "new_group"):
             self.alarm_until = self.position + self.window
+
+    def _report_group(self, group: Group) -> None:
+        if not group.dismissed:
+            self._report("new_group", to_builtins(group.summary(self.genes)))
 
     def _scope(self) -> Scope:
         return Scope(

@@ -11,14 +11,16 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.engine.novelty import MOST_MISFIT, Misfit, UsualMisfit, misfit_of
+from oncodrift.engine.novelty import LEAST_EXAMPLES, MOST_MISFIT, Misfit, UsualMisfit, misfit_of
 from oncodrift.engine.preprocessing import KnownSource, Preprocessed, Preprocessor
 from oncodrift.engine.records import Call
 from oncodrift.engine.settings import Settings
 from oncodrift.engine.status import (
     Cause,
     Objection,
+    in_group,
     method_objection,
+    mixture_of,
     threshold_for,
     too_few_labels,
     too_unsure,
@@ -28,8 +30,11 @@ from oncodrift.ensemble.models import AnyPredictor
 from oncodrift.ensemble.predictor import Predictor
 from oncodrift.ensemble.trees.predictor import TreePredictor
 from oncodrift.errors import InputError
+from oncodrift.groups.mixtures import Mixing
+from oncodrift.groups.remainders import Signature, best_match
 from oncodrift.profiles.labels import class_key
 from oncodrift.profiles.profile import Profile
+from oncodrift.profiles.restoration import USUAL_DISTANCE
 from oncodrift.survival.model import Risk, RiskModel
 
 AUDITED = 0.05
@@ -61,7 +66,10 @@ class Voter(Struct, frozen=True, kw_only=True, eq=False):
 
 
 class Assessment(Struct, frozen=True, kw_only=True, eq=False):
-    """A call with its workings. ``ballot`` is None while the model is untrained."""
+    """A call with its workings. ``ballot`` is None while the model is untrained.
+
+    ``excess`` is how far its misfit is above the usual one, in standard deviations.
+    """
 
     call: Call
     risk: Risk
@@ -69,6 +77,8 @@ class Assessment(Struct, frozen=True, kw_only=True, eq=False):
     cause: Cause | None
     ballot: Ballot | None = None
     misfit: Misfit | None = None
+    excess: float | None = None
+    mixing: Mixing | None = None
     knowledge_top: int | None = None
 
 
@@ -87,6 +97,8 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     voters: tuple[Voter, ...] = ()
     calibration: Calibration = field(default_factory=Calibration)
     usual_misfit: UsualMisfit | None = None
+    mixture_limit: float | None = None
+    groups: tuple[Signature, ...] = ()
     level: float = 0.9
     absent: dict[str, tuple[str, ...]] = {}
     risk: RiskModel = field(default_factory=RiskModel)
@@ -162,7 +174,7 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         profile = self._on_own_genes(profile)
         preprocessed = self.preprocessor(profile, source)
         votes = self._votes(profile, preprocessed)
-        ballot = top = alone = misfit = None
+        ballot = top = alone = misfit = excess = mixing = group = None
         named: dict[str, float] = {}
         unfit = objection = preprocessed.objection
         if votes.any():
@@ -175,8 +187,16 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             if self.preprocessor.model and not unfit:
                 restorer, knowledge = self.preprocessor.restorer, self.voters[0].predictor
                 misfit = misfit_of(preprocessed.restored, ballot.top, restorer, knowledge)
-            objection = unfit or self._objection(profile, preprocessed, ballot, chances)
-            objection = objection or self._may_be_new(ballot, misfit)
+                excess = self.usual_misfit.excess(ballot.top, misfit) if self.usual_misfit else None
+            mixing = self._mixing(preprocessed)
+            group = self._group_of(preprocessed, top)
+            objection = (
+                (None if unfit else _in_group(group))
+                or (None if group and not group.inside else self._mixture(mixing, excess))
+                or unfit
+                or self._objection(profile, preprocessed, ballot, chances)
+                or _may_be_new(top, excess)
+            )
         else:
             objection = unfit or Objection("untrained", "nothing has been learned yet")
             objection = objection._replace(status="untrained")
@@ -196,6 +216,8 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             model_version=self.version,
             probabilities=named,
             audit=not objection and _drawn_for_audit(preprocessed.scores),
+            flags=("mixture",) if objection and objection.cause == "mixture" else (),
+            group=group.group if group else None,
         )
         return Assessment(
             call=call,
@@ -204,6 +226,8 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             cause=objection.cause if objection else None,
             ballot=ballot,
             misfit=misfit,
+            excess=excess,
+            mixing=mixing,
             knowledge_top=alone,
         )
 
@@ -250,17 +274,45 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
                 return _blurred(unsure, preprocessed)
         return unsure
 
-    def _may_be_new(self, ballot: Ballot, misfit: Misfit | None) -> Objection | None:
-        if self.usual_misfit is None or misfit is None:
+    def _group_of(self, preprocessed: Preprocessed, top: str) -> Signature | None:
+        if not self.groups or preprocessed.fault:
             return None
-        excess = self.usual_misfit.excess(ballot.top, misfit)
-        if excess <= MOST_MISFIT:
+        remainders = self.preprocessor.remainders
+        features, measured = preprocessed.features, preprocessed.measured
+        return best_match(self.groups, remainders, features, measured, top)
+
+    def _mixing(self, preprocessed: Preprocessed) -> Mixing | None:
+        if self.preprocessor.model is None or not self.preprocessor.restores:
             return None
-        return Objection(
-            "may_be_new",
-            f"it fits {self.classes[ballot.top]} worse than the learned samples do, by "
-            f"{excess:.1f} standard deviations: it may be of a new subtype, and a label would tell",
-        )
+        # A mixture of two tissues may be unlike either. From a new source, that says nothing.
+        unfit = preprocessed.objection
+        if unfit and (unfit.cause != "unlike" or preprocessed.profiles < LEAST_EXAMPLES):
+            return None
+        noisiness = max(preprocessed.distance / USUAL_DISTANCE, 1)
+        return self.preprocessor.mixtures.mixing(preprocessed.restored, noisiness)
+
+    def _mixture(self, mixing: Mixing | None, excess: float | None) -> Objection | None:
+        if mixing is None or self.mixture_limit is None or mixing.score <= self.mixture_limit:
+            return None
+        names = self.classes[mixing.nearest], self.classes[mixing.rival]
+        return mixture_of(*names, may_be_new=excess is None or excess > MOST_MISFIT)
+
+
+def _in_group(group: Signature | None) -> Objection | None:
+    """A member of a group inside a catch-all class is still of that class."""
+    if group is None or group.inside:
+        return None
+    return in_group(group.group, may_be_batch=group.may_be_batch)
+
+
+def _may_be_new(top: str, excess: float | None) -> Objection | None:
+    if excess is None or excess <= MOST_MISFIT:
+        return None
+    return Objection(
+        "may_be_new",
+        f"it fits {top} worse than the learned samples do, by "
+        f"{excess:.1f} standard deviations: it may be of a new subtype, and a label would tell",
+    )
 
 
 def _blurred(unsure: Objection, preprocessed: Preprocessed) -> Objection:

@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from oncodrift.arrays import Floats, Mask, Values, padded
 from oncodrift.engine.presets import Normaliser, Ranks
 from oncodrift.engine.status import FAULTS, Cause, Objection
+from oncodrift.groups.mixtures import Mixtures
+from oncodrift.groups.remainders import Remainders
 from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, structure
@@ -130,6 +132,14 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         assert self.model is not None
         return Restorer(self.model)
 
+    @cached_property
+    def remainders(self) -> Remainders:
+        return Remainders(self.restorer.model)
+
+    @cached_property
+    def mixtures(self) -> Mixtures:
+        return Mixtures(self.restorer.model)
+
     def fill(self, genes: int) -> Values:
         """The features that stand in for genes not measured."""
         return self.model.centre if self.model else np.zeros(genes, np.float32)
@@ -137,7 +147,8 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     def with_sources(self, sources: tuple[KnownSource, ...]) -> "Preprocessor":
         renewed = replace(self, sources=sources)
         if self.model:
-            renewed.__dict__["restorer"] = self.restorer
+            for shared in ("restorer", "remainders", "mixtures"):
+                renewed.__dict__[shared] = getattr(self, shared)
         return renewed
 
     def widened(self, added: int) -> "Preprocessor":

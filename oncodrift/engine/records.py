@@ -10,7 +10,10 @@ from oncodrift.evaluation.progressive import Guesses, log_loss
 from oncodrift.evaluation.tally import ENGINE, NO_CALL, Scored
 from oncodrift.survival.model import Risk
 
-EventKind = Literal["new_genes", "feature_drift", "source_shift", "accuracy_drop", "new_class"]
+EventKind = Literal[
+    "new_genes", "feature_drift", "source_shift", "accuracy_drop", "new_class", "new_group"
+]
+Flag = Literal["mixture"]
 
 
 class Call(Struct, frozen=True, kw_only=True):
@@ -20,6 +23,8 @@ class Call(Struct, frozen=True, kw_only=True):
     or no ``survival``.
     ``survival`` maps a horizon in months to the probability of reaching it with no event.
     ``audit`` marks the random share of called samples that should get a label all the same.
+    ``flags`` are findings about the sample itself, and ``group`` is the number of the unnamed group
+    that it belongs to.
     """
 
     top: str | None
@@ -34,6 +39,8 @@ class Call(Struct, frozen=True, kw_only=True):
     model_version: int
     probabilities: dict[str, float] = {}
     audit: bool = False
+    flags: tuple[Flag, ...] = ()
+    group: int | None = None
 
 
 class Record(Struct, frozen=True, kw_only=True):

@@ -33,6 +33,9 @@ LEAST_STRAYS, MOST_STRAYS = 4, 12
 SETTLED, KNOWN_MIX = 20, 30
 """The labels from which a segment's correction, and its mix of subtypes, are relied on."""
 
+NEW_UNTIL = 24
+"""Up to so many profiles, what a source's samples share may be a subtype and not an offset."""
+
 KEPT_CLOSED = 50
 """Closed segments that no remembered profile needs are kept for late labels, up to this many."""
 
@@ -49,10 +52,13 @@ class Segment(Struct, kw_only=True, eq=False):
     correction: Correction
     seen: int = 0
     matched_at: int = 0
+    tested_at: int = 0
     closed: bool = False
     mismatch: float = 0.0
     shifted: bool = False
     """It began with a shift of an earlier segment."""
+    borrowed: Correction | None = None
+    """Another segment's correction that it started from, while it is new and has no labels."""
     labelled: LabelledMean | None = None
     recent: list[tuple[int, Values]] = []
     shares: list[Shares] = []
@@ -64,6 +70,12 @@ class Segment(Struct, kw_only=True, eq=False):
         self.profiles.add(scores)
         self.recent.append((position, scores))
         del self.recent[:-RECENT]
+
+    def withdraw(self, position: int, scores: Values) -> None:
+        """Leave a profile out of the correction, and of the tests for a shift."""
+        self.seen -= 1
+        self.profiles.add(scores, remove=True)
+        self.recent = [entry for entry in self.recent if entry[0] != position]
 
     @property
     def stale(self) -> bool:
@@ -216,6 +228,10 @@ class Segments(Struct, kw_only=True, eq=False):
     def match(self, segment: Segment, preprocessor: Preprocessor) -> None:
         """Renew a segment's correction. The anchor's stays put."""
         segment.matched_at = segment.seen
+        if not segment.seen:  # A group has all its profiles.
+            segment.correction = segment.borrowed or segment.correction
+            return
+        segment.borrowed = None
         if not preprocessor.normaliser.matches_sources:
             segment.correction = Correction.z_scores(segment.profiles)
             return
@@ -226,6 +242,8 @@ class Segments(Struct, kw_only=True, eq=False):
             restorer = preprocessor.restorer
             settled = self._settled_before(segment)
             start = _nearest(segment, settled, restorer)
+            if segment.seen < NEW_UNTIL and not (segment.shifted or segment.labels):
+                segment.borrowed = start
             # A gene that only this source has would be matched to itself, again and again.
             shared = np.any([other.profiles.measured for other in settled], axis=0)
             matched = match_source(
@@ -255,6 +273,7 @@ class Segments(Struct, kw_only=True, eq=False):
         for segment in self.all:
             segment.profiles.widen(added)
             segment.correction = segment.correction.widened(added)
+            segment.borrowed = segment.borrowed and segment.borrowed.widened(added)
             segment.recent = [(at, padded(scores, added, np.nan)) for at, scores in segment.recent]
             if labelled := segment.labelled:
                 segment.labelled = replace(labelled, mean=padded(labelled.mean, added, np.nan))

@@ -6,9 +6,10 @@ A sample is ``called`` when all of these hold:
 2. Enough samples of its subtype were learned.
 3. Its confidence reaches the threshold.
 4. It fits that subtype about as well as the learned samples do.
+5. It is not of an unnamed group, nor a mixture of two subtypes.
 
 One that fails only the third is ``ambiguous`` if its two best subtypes together reach the
-threshold. Any other is ``unclassified``.
+threshold, and so is a mixture. Any other is ``unclassified``.
 """
 
 from collections.abc import Sequence
@@ -31,6 +32,8 @@ Cause = Literal[
     "telling_genes",
     "unsettled_source",
     "may_be_new",
+    "in_group",
+    "mixture",
     "method",
     "two_fit",
     "none_fits",
@@ -78,6 +81,22 @@ def too_few_labels(sizes: Sequence[int], top: int) -> Objection | None:
 def method_objection(status: str, reason: str) -> Objection:
     """A classifier's own objection, such as Allspice's to a sample far from every centroid."""
     return Objection("method", reason, "ambiguous" if status == "ambiguous" else "unclassified")
+
+
+def in_group(number: int, *, may_be_batch: bool) -> Objection:
+    reason = f"it is like the samples of group {number}, which fit no known subtype: "
+    if may_be_batch:
+        reason += "they may be of a new subtype or a changed protocol, and labels would tell"
+    else:
+        reason += "they may be of a new subtype, so name the group or dismiss it"
+    return Objection("in_group", reason)
+
+
+def mixture_of(nearest: str, rival: str, *, may_be_new: bool) -> Objection:
+    reason = (
+        f"it has the raised genes of both {nearest} and {rival}: it may be a mixture of the two"
+    )
+    return Objection("mixture", reason + ", or of a new subtype" * may_be_new, "ambiguous")
 
 
 def too_unsure(chances: Floats, classes: Sequence[str], threshold: float) -> Objection | None:

@@ -8,6 +8,7 @@ from oncodrift.engine.settings import Settings
 from oncodrift.errors import InputError
 from oncodrift.evaluation.progressive import Point
 from oncodrift.evaluation.tally import Scores, Tally
+from oncodrift.groups.members import GroupSummary
 from oncodrift.monitoring.verdict import Health, health_of
 from oncodrift.profiles.panels import PANELS
 from oncodrift.stats.intervals import Estimate
@@ -71,6 +72,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     wrong_label_share: float
     """The share of recent labels that the calibration takes to be mistakes."""
     health: Health
+    groups: list[GroupSummary]
     sources: dict[str, SourceSummary]
     members: list[MemberSummary]
     panel: list[PanelGene]
@@ -111,6 +113,7 @@ def summarise(engine: Engine) -> Summary:
         doubtful_labels=len(learning.doubted()),
         wrong_label_share=engine.latest.calibration.wrong_share,
         health=health_of(engine.monitor, len(classes), frozen=engine.frozen),
+        groups=engine.groups(),
         estimate=RecentEstimate(
             validation.estimate(alarm),
             alarm,

@@ -10,6 +10,7 @@ from oncodrift.engine.memory import Doubt, Row
 from oncodrift.engine.novelty import Example, Misfit, UsualMisfit
 from oncodrift.engine.status import LEAST_SAMPLES
 from oncodrift.ensemble.calibration import Ballot, Calibration, Calibrator
+from oncodrift.groups.mixtures import Mixing, mixture_limit
 
 RECENT_CALLS = 500
 """The threshold and the usual misfit rest on this many calls."""
@@ -27,6 +28,7 @@ class HeldOutCall(Struct, frozen=True, eq=False):
     row: Row
     ballot: Ballot
     misfit: Misfit | None
+    mixing: Mixing | None = None
 
 
 class TrackRecord(Struct, eq=False):
@@ -36,13 +38,17 @@ class TrackRecord(Struct, eq=False):
     confidences: list[float] = []
     examples: list[Example] = []
     inherited_misfit: UsualMisfit | None = None
+    inherited_limit: float | None = None
+    mixture_scores: list[float] = []
 
     @classmethod
-    def inherited(cls, calibration: Calibration, misfit: UsualMisfit | None) -> "TrackRecord":
+    def inherited(
+        cls, calibration: Calibration, misfit: UsualMisfit | None, limit: float | None
+    ) -> "TrackRecord":
         """A pretrained model's, which local labels soon outweigh."""
         confidences = np.random.default_rng(0).permutation(calibration.confidences).tolist()
         calibrator = Calibrator.near(calibration, INHERITED_LABELS)
-        return cls(calibrator, confidences, [], misfit)
+        return cls(calibrator, confidences, [], misfit, limit)
 
     @classmethod
     def of(cls, calls: Sequence[HeldOutCall], counts: Floats) -> "TrackRecord":
@@ -73,6 +79,9 @@ class TrackRecord(Struct, eq=False):
         usable = inherited if inherited and len(inherited.means) == classes else None
         return UsualMisfit.of(self.examples, classes) or usable
 
+    def mixture_limit(self) -> float | None:
+        return mixture_limit(self.mixture_scores) or self.inherited_limit
+
     def _judge(self, call: HeldOutCall, calibration: Calibration, others: float) -> None:
         row, ballot = call.row, call.ballot
         row.doubt = None
@@ -82,6 +91,8 @@ class TrackRecord(Struct, eq=False):
         if call.misfit and row.code == ballot.top and chance > CONFIDENT:
             self.examples.append((row.code, *call.misfit))
             del self.examples[:-RECENT_CALLS]
+        if call.mixing:
+            self.mixture_scores = [*self.mixture_scores[1 - RECENT_CALLS :], call.mixing.score]
         judged = others >= ESTABLISHED and self.calibrator.labels >= LEAST_SAMPLES
         if judged and not row.confirmed and calibration.doubts(ballot, row.code):
             row.doubt = Doubt(ballot.top, chance)

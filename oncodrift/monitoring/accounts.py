@@ -27,6 +27,8 @@ REMEDIES: dict[str | None, str] = {
     "telling_genes": "Send all the genes that this source measures, or use a wider assay.",
     "unsettled_source": "Send more of this source's samples, best with their labels.",
     "may_be_new": "Review these samples, and label them: they may be of a subtype never learned.",
+    "in_group": "Look at their group: name it if it is a subtype, and dismiss it if it is not.",
+    "mixture": "Check this source for contamination, pooled libraries and low tumour content.",
     "method": "Review these samples, and send their labels.",
     "two_fit": "Label the samples at the top of the review list: they teach the most.",
 }

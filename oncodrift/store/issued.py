@@ -8,7 +8,7 @@ from typing import Self, cast
 from msgspec import Struct
 from msgspec.json import encode
 
-from oncodrift.engine.records import Call, Record, Status
+from oncodrift.engine.records import Call, Flag, Record, Status
 from oncodrift.engine.status import Cause
 from oncodrift.evaluation.progressive import Guesses
 from oncodrift.store.entries import Details, FollowedUp, Labelled, StoredProfile, StoredSample
@@ -40,6 +40,8 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
     probabilities: dict[str, float]
     distance: float | None
     audit: bool = False
+    flags: tuple[str, ...] = ()
+    group: int | None = None
 
     majority_class: str | None
     previous_label: str | None
@@ -70,6 +72,8 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
             probabilities=call.probabilities,
             distance=record.distance,
             audit=call.audit,
+            flags=call.flags,
+            group=call.group,
             majority_class=guesses.majority_class,
             previous_label=guesses.previous_label,
             knowledge_base=guesses.knowledge_base,
@@ -97,6 +101,8 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
             model_version=self.model_version,
             probabilities=self.probabilities,
             audit=self.audit,
+            flags=cast("tuple[Flag, ...]", self.flags),
+            group=self.group,
         )
         guesses = Guesses(
             majority_class=self.majority_class,

@@ -24,6 +24,7 @@ STAMPED = (
     "engine/**/*.py",
     "ensemble/**/*.py",
     "evaluation/**/*.py",
+    "groups/**/*.py",
     "monitoring/**/*.py",
     "pretrained/*.py",
     "profiles/*.py",

@@ -79,8 +79,10 @@ def prediction_table(
         cells += [answer.probabilities.get(name, 0.0 if answer.top else None) for name in classes]
         genes = [";".join(answer.drivers or ())] if drivers else []
         survival = [answer.survival.get(months) for months in horizons]
-        return [*cells, answer.reason, *genes, answer.audit, answer.risk_reason, *survival]
+        findings = [";".join(answer.flags), answer.group]
+        cells += [answer.reason, *genes, answer.audit, answer.risk_reason]
+        return [*cells, *findings, *survival]
 
     columns = [*COLUMNS, *(f"p_{name}" for name in classes), "reason"]
-    columns += [*["genes"] * drivers, "audit", "risk_reason"]
+    columns += [*["genes"] * drivers, "audit", "risk_reason", "flags", "group"]
     return columns + [f"survival_{months}" for months in horizons], map(row, answers)

@@ -41,7 +41,7 @@ STORED = {
     "call": (
         "position:int reference:bool cause?:str|none model_version:int top:str|none "
         "confidence:float|none status:literal reason:str|none coverage:float "
-        "probabilities:{float} distance:float|none audit?:bool "
+        "probabilities:{float} distance:float|none audit?:bool flags?:[str] group?:int|none "
         "majority_class:str|none previous_label:str|none knowledge_base:str|none "
         "during_alarm:bool risk:float|none risk_group:str|none risk_reason:str|none "
         "survival:{float} clinical_risk:float|none combined_risk:float|none "

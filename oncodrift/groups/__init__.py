@@ -1,0 +1,1 @@
+"""Samples that are of no one known subtype: unnamed groups, and mixtures."""

@@ -19,6 +19,7 @@ nav:
       - Overview: index.md
       - tutorial.md
   - Use:
+      - models.md
       - python.md
       - commands.md
       - inputs.md

@@ -3,6 +3,9 @@
 python -m scripts.build_breast_model
 """
 
+from dataclasses import replace
+from itertools import compress
+
 import oncodrift
 from oncodrift.pretrained.model_file import BUNDLED, SUFFIX
 from scripts.tcga_brca import WHEEL, tcga_brca
@@ -32,7 +35,11 @@ CARD = {
 
 
 def main() -> None:
-    model = oncodrift.train(tcga_brca())
+    cohort = tcga_brca()
+    # A gene whose old id names no current one keeps that id, which no user's file would match.
+    named = ["|" not in gene for gene in cohort.genes]
+    genes = tuple(compress(cohort.genes, named))
+    model = oncodrift.train(replace(cohort, genes=genes, values=cohort.values[:, named]))
     print(oncodrift.export(BUNDLED / f"{NAME}{SUFFIX}", model, card=CARD))
 
 

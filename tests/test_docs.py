@@ -48,6 +48,14 @@ def test_the_changelog_has_this_version():
     assert f"\n## {package.__version__}" in section("../CHANGELOG.md")
 
 
+def test_the_readmes_first_command_turns_counts_into_a_report(tmp_path):
+    cohort = package.simulate(samples=3, pretrained="breast-intrinsic")
+    cohort.to_frame().astype(int).T.to_csv(tmp_path / "counts.tsv", sep="\t")
+    run_as_typed(re.search(FENCED, section("../README.md"))[2], tmp_path)
+    assert len(rows(tmp_path / "calls.csv")) == 3
+    assert "SYN000003" in (tmp_path / "report.html").read_text()
+
+
 def test_the_readmes_example_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(examples(section("../README.md"), "python"), {})
@@ -73,18 +81,26 @@ def test_the_tutorials_python_needs_one_import():
 
 def test_the_tutorial_runs_as_typed(tmp_path):
     printed = run_as_typed(examples(section("tutorial.md"), "sh"), tmp_path)
-    assert '"samples":128' in printed
+    assert '"samples":40' in printed
     calls, labels = rows(tmp_path / "calls.csv"), rows(tmp_path / "labels.csv")
-    right = [call["top"] == row["label"] for call, row in zip(calls, labels[100:], strict=True)]
-    assert sum(right) >= 21
+    right = [call["top"] == row["label"] for call, row in zip(calls, labels[:60], strict=True)]
+    assert sum(right) >= 48
     assert f"The first is {calls[0]['top']} {calls[0]['status']}" in printed
+    assert package.load(tmp_path / "b-all.oncodrift").hash in printed
+    for name in ("validation", "checked", "replayed"):
+        assert (tmp_path / name / "report.html").exists()
 
 
 def test_the_examples_of_the_commands_run_as_typed(tmp_path):
     run_as_typed(examples(section("commands.md"), "sh"), tmp_path)
     for name in ("demo", "replayed", "evaluated", "explained", "markers", "survival"):
         assert (tmp_path / name / "report.html").exists()
-    for name, out in (("simulate", "cohort"), ("replay", "replayed"), ("explain", "explained")):
+    for name, out in (
+        ("simulate", "cohort"),
+        ("replay", "replayed"),
+        ("explain", "explained"),
+        ("validate", "validated"),
+    ):
         named = re.findall(r"`(\w+\.[a-z]+)`", section("commands.md", name))
         assert set(named) == {file.name for file in (tmp_path / out).iterdir()}
     assert len(rows(tmp_path / "calls.csv")) == 80

@@ -28,6 +28,7 @@ from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.quality import Shares, main_patterns
 from oncodrift.profiles.sources import Correction
 from oncodrift.stats.covariates import Term
+from oncodrift.survival.model import RiskModel
 
 
 def contents_of(model: Model, card: Card) -> Contents:
@@ -108,6 +109,7 @@ def model_of(contents: Contents) -> Model:
         usual_misfit=UsualMisfit(fit.means, fit.weights) if fit else None,
         level=confidence.level,
         absent=contents.absent,
+        risk=RiskModel(reason="a model file has no risk model"),
     )
 
 

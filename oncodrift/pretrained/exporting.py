@@ -45,6 +45,7 @@ def export_model(
     about: About,
     *,
     hide_sources: bool = False,
+    cross_validate: bool = True,
     progress: Callable[[int, int], None] | None = None,
 ) -> ModelFile:
     """The model that makes the engine's calls, as a file. The same engine gives the same bytes."""
@@ -63,6 +64,7 @@ def export_model(
     samples = [sample for sample in training_samples(engine) if sample.position]
     patients = Counter(label for label, _ in {(s.label, history.patient(s)) for s in samples})
     if engine.pinned:  # The memory has gone on since.
+        cross_validate = False
         patients &= Counter(dict(zip(model.classes, model.sizes, strict=True)))
     if parent:
         before = zip(parent.contents.classes, parent.contents.card.patients, strict=True)
@@ -70,7 +72,7 @@ def export_model(
     card = Card(
         about=about,
         patients=tuple(patients[name] for name in model.classes),
-        held_out=None if engine.pinned else _cross_validate(engine, history, progress),
+        held_out=_cross_validate(engine, history, progress) if cross_validate else None,
         left_out=tuple(left_out),
         started_from=parent.hash if parent else None,
         oncodrift=__version__,

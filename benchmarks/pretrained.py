@@ -4,20 +4,23 @@ Usage: python -m benchmarks.pretrained SHARED [bundled] [streams] [privacy] [spe
 """
 
 import io
+import os
 import resource
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import httpx
+import msgspec
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-import oncodrift
 from benchmarks.platforms import part
 from benchmarks.streams import (
     Stream,
@@ -35,8 +38,6 @@ from oncodrift.pretrained.exporting import History, export_model
 from oncodrift.pretrained.model_file import ModelFile
 from oncodrift.pretrained.schema import About, Linear
 from oncodrift.profiles.cohort import Sample
-from oncodrift.stream.messages import arrival_at
-from oncodrift.stream.scoring import Scorer
 
 BREAST = "breast-intrinsic"
 PAIRS = (
@@ -54,7 +55,7 @@ REFERENCES = (
     ("metabric", 40),
     ("metabric", 1300),
 )
-SHARED_FACTORS = 20
+SHARED_FACTORS, ROUNDS = 20, 3
 Rows = Iterator[list[object]]
 
 
@@ -90,11 +91,13 @@ def bundled(shared: Path) -> Rows:
 
 
 def streams(shared: Path) -> Rows:
-    """Only samples of the file's classes are sent."""
+    """Both have only the classes that the file has, and only those are sent."""
     figures = []
     for known, new in PAIRS:
         reference = part(shared, known)
         model = exported(real := trained(reference), reference).model
+        if len(model.classes) < len(real.classes):
+            real = trained(reference[np.isin(reference.labels, model.classes)])
         stream = part(shared, new, real.genes).sent_by("new")
         stream, row = stream[np.isin(stream.labels, model.classes)].shuffled(0), []
         for labels in (0, None):
@@ -173,7 +176,7 @@ def auc_within_classes(scores: np.ndarray, member: np.ndarray, codes: np.ndarray
 
 
 def speed(shared: Path) -> Rows:
-    """CPU time. The answers are those of the service's scorer, without the HTTP around it."""
+    """CPU time. tcga is the platform that the model knows."""
     with TemporaryDirectory() as out:
         cohort(shared, "scanb")[:1].to_frame().T.to_csv(one := Path(out, "one.csv"))
         for file in (one, shared / "formats" / "gdc_star_gene_counts.tsv"):
@@ -183,16 +186,62 @@ def speed(shared: Path) -> Rows:
                 command("classify", file, "--pretrained", BREAST)
                 spent.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
             yield [f"classify {file.name}, as a command", f"{np.median(spent):.2f} s"]
-    scorer = Scorer(oncodrift.load(BREAST).engine_model)
+        with service(Path(out)) as (http, process):
+            yield from answers(shared, http, process)
+
+
+@contextmanager
+def service(folder: Path) -> Iterator[tuple[httpx.Client, Path]]:
+    """One that serves the bundled model, and its process's folder in /proc."""
+    options = "--state", folder / "state", "--port", 0, "--url-file", (url := folder / "url")
+    line = [sys.executable, "-m", "oncodrift", "serve", "--pretrained", BREAST, *map(str, options)]
+    with subprocess.Popen(line, stderr=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None and not (url.exists() and url.read_text()):
+                time.sleep(0.1)
+            with httpx.Client(base_url=url.read_text().strip(), timeout=60) as http:
+                yield http, Path(f"/proc/{server.pid}")
+        finally:
+            server.terminate()
+
+
+def answers(shared: Path, http: httpx.Client, process: Path) -> Rows:
+    """The platforms take turns, so that a busy machine slows them alike."""
+
+    def seconds() -> float:
+        ticks = (process / "stat").read_text().split()[13:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+    def megabytes() -> float:
+        return int((process / "statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+
+    def ask(body: bytes, kind: str = "json") -> None:
+        headers = {"Content-Type": f"application/{kind}"}
+        http.post("/v1/classify", content=body, headers=headers).raise_for_status()
+
+    bodies = defaultdict(list)
     for name in ("tcga", "scanb", "breast_parker"):
-        samples = cohort(shared, name)
-        arrivals = [replace(arrival_at(samples, row), label=None) for row in range(130)]
-        scorer.answer(arrivals[0])
-        started = time.process_time()
-        for arrival in arrivals:
-            scorer.answer(arrival)
-        each = (time.process_time() - started) / len(arrivals)
-        yield [f"An answer for {name}, of {len(samples.genes):,} genes", f"{1000 * each:.2f} ms"]
+        genes, values = cohort(shared, name).genes, cohort(shared, name).values[:100]
+        digest = http.post("/v1/gene-lists", json={"genes": genes}).json()["gene_list"]
+        for row in values:
+            named = dict(zip(genes, row.astype(float).round(4).tolist(), strict=True))
+            compact = {"source": name, "gene_list": digest, "values": row.astype("<f4").tobytes()}
+            bodies[name, "json"].append(msgspec.json.encode({"source": name, "genes": named}))
+            bodies[name, "msgpack"].append(msgspec.msgpack.encode(compact))
+    spent: dict[tuple[str, str], float] = defaultdict(float)
+    for (name, kind), own in [*bodies.items()] * ROUNDS:
+        before = seconds()
+        for body in own:
+            ask(body, kind)
+        spent[name, kind] += (seconds() - before) / (ROUNDS * len(own))
+    for (name, kind), each in spent.items():
+        yield [f"/v1/classify, {name}, {kind}", f"{1000 * each:.1f} ms"]
+    scanb, rng = cohort(shared, "scanb"), np.random.default_rng(0)
+    for panels in range(1, 601):
+        genes = {scanb.genes[g]: float(scanb.values[0, g]) for g in rng.choice(10_000, 2000)}
+        ask(msgspec.json.encode({"genes": genes}))
+        if panels % 300 == 0:
+            yield [f"Memory after {panels} different panels", f"{megabytes():.0f} MB"]
 
 
 TABLES = {

@@ -28,6 +28,9 @@ from oncodrift.reports.style import ALARM, GREY, INK, axes, count_of, percent
 from oncodrift.stats.intervals import Estimate
 
 MOST_LISTED = 100
+_NO_READS = (
+    "Reads were not thinned, since no counts, CPM, TPM or FPKM could be told from the values."
+)
 
 Named = Sequence[tuple[str, Case]]
 """Each sample's id and case."""
@@ -88,6 +91,12 @@ def _result(summary: ValidationSummary) -> list[Block]:
         reasons.append(f"The model lacks these classes, so any call is wrong: {some(lacking)}.")
     if untested := [name for name, found in summary.classes.items() if not found.samples]:
         reasons.append(f"No sample tests these classes: {some(untested, 20)}.")
+    rates = {name: found.sensitivity for name, found in summary.classes.items()}
+    seldom = [name for name in model.classes if (rate := rates[name]) and rate.value < 0.5]
+    if seldom:
+        reasons.append(
+            f"Under half the samples of these classes got their call: {some(seldom, 20)}."
+        )
     scored = f"{count_of(summary.samples, 'sample')} of {count_of(summary.patients, 'patient')}"
     if summary.unlabelled:
         scored += f"; {summary.unlabelled:,} more have no label"
@@ -178,9 +187,7 @@ def _thinning(summary: ValidationSummary) -> list[Block]:
         *(_thinning_table(rows) for rows in parts.values() if rows),
     ]
     if not parts["reads"]:
-        blocks.append(
-            Text("Reads were not thinned: these values are not counts, CPM, TPM or FPKM.")
-        )
+        blocks.append(Text(_NO_READS))
     return blocks
 
 

@@ -130,7 +130,8 @@ def privacy(shared: Path) -> Rows:
         own /= np.linalg.norm(own, axis=1, keepdims=True)
 
         # With the file alone: a learned patient lies closer to what its rows can express.
-        assert isinstance(linear := file.contents.classifier, Linear)
+        linear = file.contents.classifier
+        assert isinstance(linear, Linear)
         weights = np.zeros((len(classes), len(population.centre)))
         weights[:, linear.genes] = linear.weights.mean(axis=0)
         rows = np.vstack([population.subtypes, population.factors, weights * population.spread])

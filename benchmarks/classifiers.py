@@ -1,4 +1,4 @@
-"""Classifiers: every batch model on every cohort, by five-fold cross-validation.
+"""Classifiers: every batch model on six cohorts, by five-fold cross-validation.
 
 python -m benchmarks.classifiers FOLDER [--shuffled], where FOLDER/cohorts holds the cohorts.
 """
@@ -15,6 +15,7 @@ from oncodrift.evaluation.crossvalidation import cross_validation, hold_out
 from oncodrift.evaluation.scores import score
 from oncodrift.profiles.reading import read_cohort
 
+COHORTS = "allsorts", "chiaretti", "golub_armstrong", "metabric", "scanb", "yeoh"
 LARGEST_SHUFFLED = 500
 
 
@@ -32,7 +33,7 @@ def measure(estimator, trial):
 
 
 def main(folder, *flags):
-    cohorts = [read_cohort(path) for path in sorted((Path(folder) / "cohorts").iterdir())]
+    cohorts = [read_cohort(Path(folder) / "cohorts" / name) for name in COHORTS]
     if "--shuffled" in flags:
         cohorts = list(map(shuffled, cohorts))
     trials = [cross_validation(cohort, folds=5, repeats=1, seed=0) for cohort in cohorts]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.classifiers import COHORTS
 from benchmarks.streams import print_table
 from oncodrift.biomarkers.study import CONTROL, DIFFERENTIAL, MarkerSettings, find_markers
 from oncodrift.profiles.reading import read_cohort
@@ -62,7 +63,7 @@ def shuffles(folder, runs=10):
         return path.name, listed(cohort, labels), " ".join(map(str, counts))
 
     columns = ["Cohort", "Genes in any list", f"With shuffled labels, in {runs} runs"]
-    print_table("Real cohorts", columns, map(row, sorted((folder / "cohorts").iterdir())))
+    print_table("Real cohorts", columns, (row(folder / "cohorts" / name) for name in COHORTS))
 
 
 if __name__ == "__main__":

@@ -109,6 +109,7 @@ def steps_of(cohort, engine):
 def streamed(steps, learner):
     """Score each step and then learn it. Yields the risks given."""
     for outcome, scored, panel in steps:
+        learner.widen(len(outcome.profile.scores))
         given = Risk()
         if scored:
             given = learner.model.score(outcome.profile, outcome.covariates, outcome.subtype)

@@ -211,7 +211,7 @@ class Evaluation(Result):
         self,
         name: str,
         trial: Trial,
-        results: Mapping[str, evaluation_results.Result],
+        results: Mapping[str, evaluation_results.ModelResult],
         studies: Studies | None,
         map_weight: float | None,
         seed: int,

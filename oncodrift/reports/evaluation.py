@@ -10,7 +10,7 @@ from oncodrift.evaluation.studies import Studies
 from oncodrift.evaluation.trial import Trial
 from oncodrift.profiles.ranks import score_rows
 from oncodrift.reports.confusion import confusion_chart
-from oncodrift.reports.evaluation_results import Result
+from oncodrift.reports.evaluation_results import ModelResult
 from oncodrift.reports.marks import error_bars
 from oncodrift.reports.page import Block, Cell, Chart, Section, Table, Text
 from oncodrift.reports.sample_map import make_map, map_chart
@@ -52,7 +52,7 @@ def design_text(trial: Trial) -> str:
     return f"Stratified {folds}-fold cross-validation of {scored} samples, run {repeats}."
 
 
-def comparison_table(results: Mapping[str, Result]) -> Table:
+def comparison_table(results: Mapping[str, ModelResult]) -> Table:
     measures = list(next(iter(results.values())).scores.overall)
     rows: list[list[Cell]] = [
         [
@@ -67,7 +67,7 @@ def comparison_table(results: Mapping[str, Result]) -> Table:
     return Table("Held-out performance, with 95% intervals", columns, rows)
 
 
-def _comparison(trial: Trial, results: Mapping[str, Result]) -> Section:
+def _comparison(trial: Trial, results: Mapping[str, ModelResult]) -> Section:
     text = (
         f"{design_text(trial)} Scaling, gene selection and resampling saw the training samples "
         "alone, and no patient is on both sides."
@@ -91,7 +91,7 @@ def _comparison(trial: Trial, results: Mapping[str, Result]) -> Section:
     return Section("Summary", [*blocks, *(Text(f"Note: {note}.") for note in trial.notes)])
 
 
-def _model(name: str, trial: Trial, result: Result) -> Section:
+def _model(name: str, trial: Trial, result: ModelResult) -> Section:
     scores = result.scores
     rows: list[list[Cell]] = [
         [label, round(sum(counts)), *(_unbroken(_interval(measures[m])) for m in CLASS_MEASURES)]
@@ -111,7 +111,7 @@ def _model(name: str, trial: Trial, result: Result) -> Section:
     )
 
 
-def _map(trial: Trial, result: Result, weight: float | None, seed: int) -> Section:
+def _map(trial: Trial, result: ModelResult, weight: float | None, seed: int) -> Section:
     rows = np.flatnonzero(trial.tested)
     scores = score_rows(trial.values[rows])
     predicted = None if weight is None else result.held_out.probabilities[0, rows].argmax(axis=1)
@@ -132,7 +132,7 @@ def _map(trial: Trial, result: Result, weight: float | None, seed: int) -> Secti
 
 def evaluation_sections(
     trial: Trial,
-    results: Mapping[str, Result],
+    results: Mapping[str, ModelResult],
     studies: Studies | None = None,
     map_weight: float | None = None,
     seed: int = 0,

@@ -9,12 +9,12 @@ import msgspec
 from oncodrift import __version__
 from oncodrift.evaluation.studies import Studies
 from oncodrift.evaluation.trial import Trial
-from oncodrift.reports.evaluation_results import Result
+from oncodrift.reports.evaluation_results import ModelResult
 from oncodrift.reports.spreadsheet import save_csv
 from oncodrift.stream.answers import answer_with, prediction_table
 
 
-def _write_predictions(path: Path, trial: Trial, result: Result) -> None:
+def _write_predictions(path: Path, trial: Trial, result: ModelResult) -> None:
     answers = (
         answer_with(call, sample.sample_id, sample.source, sample.label)
         for sample, call in zip(compress(trial.samples, trial.tested), result.calls, strict=True)
@@ -23,7 +23,7 @@ def _write_predictions(path: Path, trial: Trial, result: Result) -> None:
 
 
 def repeat_table(
-    trial: Trial, results: Mapping[str, Result]
+    trial: Trial, results: Mapping[str, ModelResult]
 ) -> tuple[list[str], Iterator[list[object]]]:
     """Every held-out answer of every model and repeat, from which the scores follow."""
     columns = ["model", "repeat", "fold", "sample_id", "label", "top"]
@@ -40,7 +40,7 @@ def repeat_table(
     return [*columns, *(f"p_{name}" for name in trial.classes)], rows()
 
 
-def _summary(trial: Trial, result: Result) -> dict[str, object]:
+def _summary(trial: Trial, result: ModelResult) -> dict[str, object]:
     return {
         "metrics": {name: estimate.value for name, estimate in result.scores.overall.items()},
         "intervals": {name: (e.low, e.high) for name, e in result.scores.overall.items()},
@@ -53,7 +53,7 @@ def _summary(trial: Trial, result: Result) -> dict[str, object]:
 
 
 def write_files(
-    out: Path, trial: Trial, results: Mapping[str, Result], studies: Studies | None, seed: int
+    out: Path, trial: Trial, results: Mapping[str, ModelResult], studies: Studies | None, seed: int
 ) -> None:
     """Write the tables and the summary.
 

@@ -31,7 +31,7 @@ class StatusCount(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Result:
+class ModelResult:
     """One model's evaluation. ``calls`` are the first repeat's, one for each sample tested."""
 
     held_out: HeldOut
@@ -77,7 +77,7 @@ def _too_few_genes(coverage: float) -> Objection | None:
     return Objection("few_genes", f"only {coverage:.1%} of the genes were measured")
 
 
-def judge(trial: Trial, held_out: HeldOut, seed: int) -> Result:
+def judge(trial: Trial, held_out: HeldOut, seed: int) -> ModelResult:
     """Score a model's held-out probabilities, and turn them into calls."""
     scored = trial.scored
     scores = score(
@@ -89,4 +89,4 @@ def judge(trial: Trial, held_out: HeldOut, seed: int) -> Result:
         if sample.label is not None:
             outcomes[call.status].append(call.top == sample.label)
     by_status = {status: StatusCount(len(right), sum(right)) for status, right in outcomes.items()}
-    return Result(held_out, scores, calls, by_status)
+    return ModelResult(held_out, scores, calls, by_status)

@@ -1,6 +1,6 @@
 """The FDD-ES engine: call each profile, then learn from its label."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from numbers import Real
 from typing import Self
@@ -284,7 +284,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             if (panel := list(learning.discovered)) != self.risk.panel:
                 self.risk.set_panel(panel)
         if usable:
-            renew |= self._regroup(profile, record, name, assessment)
+            renew |= learning.regroup(profile, record.position, name, assessment)
         if usable and call.top is not None and not expected_miss:
             renew |= learning.watch_accuracy(call.top == name, adapt=not self.frozen)
         self._finish(renew=renew or self.risk.model is not risk)
@@ -326,7 +326,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             self.last_label = name if self.last_label == was else self.last_label
         self.learning.groups.drop_catch_all(record.position)
         if name and not (assessment := self._assess_again(profile, record)).preprocessed.fault:
-            self._regroup(profile, record, name, assessment)
+            self.learning.regroup(profile, record.position, name, assessment)
         self.outdated = True
         self._finish(renew=False)
         if relearn:
@@ -363,29 +363,20 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         self._check(profile, record)
         self.outdated |= self.learning.confirm(record.position)
 
-    def close_group(self, number: int, *, named: bool) -> None:
-        """Dismiss a group, or say that it is being named: its members' labels must then follow.
+    def close_group(self, positions: Sequence[int], name: str | None = None) -> None:
+        """Dismiss a group, or name it: its members' labels and :meth:`relearn` must then follow.
 
         Parameters
         ----------
-        number
-            The ``group`` of one of :meth:`groups`. For any other, nothing happens now.
-        named
-            If not, later samples like its members are called as usual, and make no group again.
+        positions
+            Those of one of :meth:`groups`. A group is known by most of its members.
+        name
+            With None, later samples like its members are called as usual, and make no group.
         """
         if grouping := self.learning.grouping:
-            grouping.close(number, named=named)
+            grouping.close(positions, name)
+        self.outdated |= name is not None
         self._finish(renew=True)
-
-    def recall_groups(self, founders: Mapping[int, Sequence[int]]) -> None:
-        """Keep the numbers that groups were reported under, when a stream is replayed.
-
-        Parameters
-        ----------
-        founders
-            The ``positions`` of each ``new_group`` event, by its ``group``.
-        """
-        self.learning.groups.reported = {number: list(at) for number, at in founders.items()}
 
     def follow_up(self, profile: Profile, record: Record, time: float, event: bool) -> None:
         """Learn a sample's outcome. A later one replaces it.
@@ -443,8 +434,6 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
     def end_reference(self) -> None:
         """Fit on all of it, and calibrate by cross-validation. None of it is scored."""
         self.learning.end_reference()
-        if grouping := self.learning.grouping:
-            grouping.search_inside()
         self.risk.refit()
         self.monitor.note_reference(self.position)
         self._finish(renew=True)
@@ -481,15 +470,6 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         if last and last[0] is profile and last[1] is self.latest:
             return last[2]
         return self.latest.assess(profile, self.learning.source_at(profile, record.position))
-
-    def _regroup(self, profile: Profile, record: Record, label: str, seen: Assessment) -> bool:
-        """Tell the watch for groups of a label, and say whether the model is now out of date."""
-        learning = self.learning
-        grouping, doubtful = learning.grouping, self.is_doubtful(record)
-        if grouping is None:
-            return False
-        closed = grouping.learn(profile, seen, record.position, label, doubtful=doubtful)
-        return (not learning.reference and grouping.search_inside()) or closed
 
     def _finish(self, *, renew: bool) -> None:
         """Pass on the new events, and swap in a new model if one is due."""

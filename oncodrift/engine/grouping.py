@@ -1,17 +1,20 @@
 """Where groups meet sources: a new subtype is kept out of a correction, and a batch is let in."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import to_builtins
 
 from oncodrift.engine.model import Assessment
 from oncodrift.engine.novelty import LEAST_EXAMPLES
 from oncodrift.engine.preprocessing import Preprocessor
+from oncodrift.engine.records import Event
 from oncodrift.engine.segments import Segment, Segments
 from oncodrift.engine.status import LEAST_OF_CLASS
 from oncodrift.groups.clusters import strays
 from oncodrift.groups.members import Candidate, CandidateReader, Group
-from oncodrift.groups.watch import BATCH_VARIETY, KEPT_USUAL, MOST_GROUPS, GroupWatch, is_catch_all
+from oncodrift.groups.watch import BATCH_VARIETY, KEPT_USUAL, GroupWatch, is_catch_all
 from oncodrift.profiles.profile import Profile
 
 LEAST_MISFIT = 1.0
@@ -29,8 +32,10 @@ class Grouping:
     segments: Segments
     preprocessor: Preprocessor
     classes: Sequence[str]
+    genes: Sequence[str]
     position: int
-    report: Callable[[Group], None]
+    reference: bool
+    events: list[Event]
 
     @cached_property
     def _reader(self) -> CandidateReader:
@@ -47,7 +52,7 @@ class Grouping:
 
     def observe(self, profile: Profile, assessment: Assessment, segment: Segment) -> bool:
         """Take in a profile that has just joined its segment."""
-        if not self._knows_enough:
+        if self.reference or not self._knows_enough:
             return False
         watch, candidate = self.watch, _candidate(profile, assessment, segment, self.position)
         unfit = assessment.preprocessed.objection
@@ -89,7 +94,7 @@ class Grouping:
         self.watch.keep_only({segment.number for segment in self.segments.all})
 
     def learn(
-        self, profile: Profile, assessment: Assessment, position: int, label: str, *, doubtful: bool
+        self, profile: Profile, assessment: Assessment, position: int, label: str, doubtful: bool
     ) -> bool:
         """Take in a label. One that is doubtful, or a catch-all, leaves a sample in its group."""
         watch, group = self.watch, self.watch.holding(position)
@@ -97,7 +102,7 @@ class Grouping:
             if segment := self.segments.at(profile, position):
                 watch.note_catch_all(_candidate(profile, assessment, segment, position), label)
             watch.candidates = [c for c in watch.candidates if c.position != position]
-            return False
+            return self.search_inside()
         if doubtful and not (group and group.may_be_batch):
             return False
         member = watch.forget(position)
@@ -113,26 +118,26 @@ class Grouping:
         return group not in watch.open
 
     def search_inside(self) -> bool:
-        if not self.watch.catch_all:
+        if self.reference or not self.watch.catch_all:
             return False
         found = list(self.watch.search_inside(self._reader, self.classes, self.position))
         for group in found:
-            self.report(group)
+            self._report(group)
         return bool(found)
 
     def review(self) -> None:
         self.watch.review(self._reader, self.classes)
 
-    def close(self, number: int, *, named: bool) -> None:
-        """A person has named a group, or dismissed it."""
-        watch, group = self.watch, self.watch.numbered_as(number)
-        if not named:
-            watch.dismissed = [*watch.dismissed[-MOST_GROUPS:], number]
+    def close(self, positions: Sequence[int], name: str | None) -> None:
+        """A person has named the group of these members, or dismissed it."""
+        watch, group = self.watch, self.watch.group_with(positions)
+        watch.named = list(positions) if name else []
+        if name is None or (group and name in group.known_classes):
+            watch.note_dismissal(positions)
             if group:
                 self.dismiss(group)
         elif group:
             watch.groups.remove(group)
-            watch.named = group.positions
             # Those that were not picked get no label, and may yet make a group of their own.
             if group.inside is None:
                 for member in group.profiles:
@@ -148,8 +153,13 @@ class Grouping:
         if group is None or group.dismissed:
             return False
         self._withhold(group.profiles)
-        self.report(group)
+        self._report(group)
         return True
+
+    def _report(self, group: Group) -> None:
+        if not group.dismissed:
+            facts = to_builtins(group.summary(self.genes))
+            self.events.append(Event(kind="new_group", position=self.position, evidence=facts))
 
     def _join(self, group: Group, member: Candidate) -> bool:
         sources = len(group.sources)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from msgspec import Struct, field, to_builtins
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Values
@@ -25,7 +25,6 @@ from oncodrift.engine.segments import RECENT, Segment, Segments
 from oncodrift.engine.settings import Settings
 from oncodrift.engine.trust import HeldOutCall, TrackRecord
 from oncodrift.ensemble.calibration import WRONG_SHARES
-from oncodrift.groups.members import Group
 from oncodrift.groups.watch import GroupWatch
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.profile import Profile
@@ -107,8 +106,8 @@ class Learning(Struct, kw_only=True, eq=False):
         """None where no group can be told: with no model, or one that corrects no source."""
         if self.preprocessor.model is None or not self.preprocessor.restores:
             return None
-        parts = self.groups, self.segments, self.preprocessor, self.classes
-        return Grouping(*parts, self.position, self._report_group)
+        parts = self.groups, self.segments, self.preprocessor, self.classes, self.genes
+        return Grouping(*parts, self.position, self.reference, self.events)
 
     def model(self, version: int, risk: RiskModel) -> Model:
         """What has been learned so far. It shares nothing that later learning changes."""
@@ -172,7 +171,7 @@ class Learning(Struct, kw_only=True, eq=False):
         if preprocessed.objection is None and assessment.call.confidence is not None:
             self.record.note_call(assessment.call.confidence)
         segment = self._join(profile, preprocessed, self.position)
-        grouping = None if self.reference else self.grouping
+        grouping = self.grouping
         regrouped = grouping is not None and grouping.observe(profile, assessment, segment)
         if self._follow_shift(segment, adapt=adapt):
             return True
@@ -224,6 +223,11 @@ class Learning(Struct, kw_only=True, eq=False):
             return True
         renewing = row.order % settings.parts.vote.renewed_every == 0
         return renewing and (len(model.voters) > 1 or self.pool.has_a_say(settings))
+
+    def regroup(self, profile: Profile, position: int, label: str, assessment: Assessment) -> bool:
+        """Tell the watch for groups of a label."""
+        grouping, doubtful = self.grouping, bool(self.doubted(position))
+        return bool(grouping and grouping.learn(profile, assessment, position, label, doubtful))
 
     def watch_accuracy(self, hit: bool, *, adapt: bool) -> bool:
         """Take in whether an issued call was right. Unless it may ``adapt``, it was not learned."""
@@ -297,6 +301,8 @@ class Learning(Struct, kw_only=True, eq=False):
         self.reference, self.drift.steady_since = False, 0
         for segment in self.segments.all:
             segment.recent = segment.recent[-RECENT // 2 :]
+        if grouping := self.grouping:
+            grouping.search_inside()
 
     def refit(self) -> None:
         """Match the sources to the last factor model, then fit a new one and a knowledge base."""
@@ -424,12 +430,8 @@ class Learning(Struct, kw_only=True, eq=False):
 
     def _report(self, kind: EventKind, facts: dict[str, Any]) -> None:
         self.events.append(Event(kind=kind, position=self.position, evidence=facts))
-        if kind not in ("new_genes", "new_class", "new_group"):
+        if kind not in ("new_genes", "new_class"):
             self.alarm_until = self.position + self.window
-
-    def _report_group(self, group: Group) -> None:
-        if not group.dismissed:
-            self._report("new_group", to_builtins(group.summary(self.genes)))
 
     def _scope(self) -> Scope:
         return Scope(

@@ -1,8 +1,9 @@
 """The watch for groups: which recent profiles it keeps, and when they make, join or leave one."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 from msgspec import Struct
@@ -55,8 +56,9 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
     unsearched: dict[str, int] = {}
     numbered: int = 0
     reported: dict[int, list[int]] = {}
-    """The founders of groups that an earlier run over the same stream raised."""
-    dismissed: list[int] = []
+    """The founders of groups that an earlier run over the same stream raised, by number."""
+    dismissed: list[list[int]] = []
+    """The positions of each dismissed group's members, should a replay raise it only later."""
     named: list[int] = []
     """The positions of the last named group's members."""
 
@@ -87,6 +89,21 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
 
     def holding(self, position: int) -> Group | None:
         return next((group for group in self.groups if position in group.positions), None)
+
+    def group_with(self, positions: Sequence[int]) -> Group | None:
+        """The open group that has these members, give or take those that an erasure moved."""
+        return next((group for group in self.open if _overlap(group.positions, positions)), None)
+
+    def note_dismissal(self, positions: Sequence[int]) -> None:
+        self.dismissed = [*self.dismissed[1 - MOST_GROUPS :], list(positions)]
+
+    def recall(self, founders: Mapping[int, Sequence[int]]) -> None:
+        """Before a replay: keep the numbers that groups were reported under. After it: none.
+
+        A number that was reported is never given to another group.
+        """
+        self.numbered = max([self.numbered, *self.reported])
+        self.reported = {n: list(founders[n]) for n in sorted(founders) if n > self.numbered}
 
     def is_member(self, position: int) -> bool:
         """Whether a sample is in an open group outside every class, or was in the last named."""
@@ -228,20 +245,21 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
 
     def _admit(self, group: Group, reader: CandidateReader, classes: Sequence[str]) -> Group:
         """Number a new group. One that was reported before an erasure gets its number back."""
-        members = set(group.positions)
-        for number, founders in self.reported.items():
-            same = 2 * len(members.intersection(founders)) >= min(len(founders), len(members))
-            if same and not self.numbered_as(number):
-                group.number = number
-                break
-        else:
-            group.number = self.numbered = max([self.numbered, *self.reported]) + 1
-        group.dismissed = group.number in self.dismissed
+        unused = next(n for n in count(self.numbered + 1) if n not in self.reported)
+        same = (n for n, founders in self.reported.items() if _overlap(group.positions, founders))
+        group.number = next(same, unused)
+        self.reported.pop(group.number, None)
         self.numbered = max(self.numbered, group.number)
+        group.dismissed = any(_overlap(group.positions, members) for members in self.dismissed)
         spare = [old for old in self.groups if old.dismissed][:-MOST_GROUPS]
         self.groups = [*(old for old in self.groups if old not in spare), group]
         self.fit(group, reader, classes)
         return group
+
+
+def _overlap(some: Sequence[int], others: Sequence[int]) -> bool:
+    """Whether half of the shorter list of positions is in the other."""
+    return 2 * len(set(some).intersection(others)) >= max(min(len(some), len(others)), 1)
 
 
 def _group_of(members: list[Candidate], classes: Sequence[str], at: int) -> Group:

@@ -87,7 +87,7 @@ def test_a_named_group_is_a_class_and_its_labels_raise_no_alarm():
     send(engine, values_of("ABC" * 20, 2), "ABC" * 20)
     sent = send(engine, values_of(subtypes))
     engine.take_events()
-    engine.close_group(1, named=True)
+    engine.close_group(engine.groups()[0].positions, "N")
     for (profile, record), subtype in zip(sent, subtypes, strict=True):
         if subtype == "N":
             engine.learn(profile, record, "N")
@@ -107,7 +107,7 @@ def test_a_dismissed_group_is_not_raised_again():
     engine = trained()
     send(engine, values_of(SCATTERED))
     engine.take_events()
-    engine.close_group(1, named=False)
+    engine.close_group(engine.groups()[0].positions)
     later = send(engine, values_of(SCATTERED, 1))
     assert (kinds(engine), engine.groups()) == ([], [])
     assert {record.call.group for _, record in later} == {None}

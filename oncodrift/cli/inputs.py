@@ -23,6 +23,7 @@ class InputOptions:
     source_column: Annotated[Text, Option(help="The sheet's column of labs or platforms.")] = None
     patient_column: Annotated[Text, Option(help="The sheet's column of patient ids.")] = None
     run_column: Annotated[Text, Option(help="The sheet's column of sequencing runs.")] = None
+    control_column: Annotated[Text, Option(help="The sheet's column of control materials.")] = None
     date_column: Annotated[Text, Option(help="The sheet's column of dates.")] = None
     time_column: Annotated[
         Text, Option(help="The sheet's column of follow-up times, or two joined by a comma.")

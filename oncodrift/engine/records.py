@@ -11,9 +11,17 @@ from oncodrift.evaluation.tally import ENGINE, NO_CALL, Scored
 from oncodrift.survival.model import Risk
 
 EventKind = Literal[
-    "new_genes", "feature_drift", "source_shift", "accuracy_drop", "new_class", "new_group"
+    "new_genes",
+    "feature_drift",
+    "source_shift",
+    "accuracy_drop",
+    "new_class",
+    "new_group",
+    "control_failed",
+    "model_held",
+    "model_released",
 ]
-Flag = Literal["mixture"]
+Flag = Literal["duplicate", "patient_discordant", "sex_mismatch", "mixture", "control_failed"]
 
 
 class Call(Struct, frozen=True, kw_only=True):

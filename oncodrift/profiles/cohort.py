@@ -20,6 +20,8 @@ class Sample:
     """One row of a sample sheet. ``time`` is in months; it and ``event`` are set together.
 
     ``units`` is judged from this sample's values alone, so it is the same in any file.
+    ``control`` names a control material. Such a sample is no patient's, so it keeps no label,
+    patient or outcome, whatever the sheet says.
     """
 
     sample_id: str
@@ -32,6 +34,12 @@ class Sample:
     event: bool | None = None
     covariates: Mapping[str, float | str] = field(default_factory=dict)
     units: str | None = None
+    control: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.control:
+            for name in ("label", "patient_id", "time", "event"):
+                object.__setattr__(self, name, None)
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -82,6 +90,8 @@ class Cohort:
         parts = [f"{len(self.samples):,} samples x {len(self.genes):,} genes"]
         if labels:
             parts.append(f"{len(labels):,} labelled in {len(set(labels)):,} classes")
+        if controls := sum(sample.control is not None for sample in self.samples):
+            parts.append(f"{controls:,} controls")
         if outcomes := sum(sample.event is not None for sample in self.samples):
             parts.append(f"{outcomes:,} outcomes")
         return f"<Cohort {self.name}: {', '.join(parts)}>"
@@ -139,7 +149,7 @@ class Cohort:
         """The sample sheet by sample id, without its empty columns. Times are in months."""
         import pandas as pd
 
-        parts = ("source", "label", "patient_id", "run", "date", "time", "event")
+        parts = ("source", "label", "patient_id", "run", "control", "date", "time", "event")
         rows = [{part: getattr(s, part) for part in parts} for s in self.samples]
         described = pd.DataFrame(rows, self._sample_index()).astype({"event": "boolean"})
         described = described.dropna(axis="columns", how="all")

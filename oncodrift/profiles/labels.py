@@ -14,6 +14,8 @@ MISSING = frozenset(
 )
 """How spreadsheets, R, pandas, TCGA and GDC write an empty cell, in lower case."""
 
+NO_CONTROL = frozenset({"no", "n", "false", "f", "0", "0.0", "-", "patient", "sample", "case"})
+
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
 _SIGNED = re.compile(r"\+|-(?![\w ])|\S- ")
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W_]) ?[-_. ] ?(?=[^\W_])")
@@ -23,6 +25,16 @@ def clean_label(label: str | None) -> str | None:
     """The label without stray spaces, or None if it means unlabelled."""
     text = " ".join((label or "").split())
     return None if text.casefold() in MISSING else text
+
+
+def control_name(cell: str | None) -> str | None:
+    """The name of a control material, or None where the cell says that this is no control.
+
+    >>> [control_name(cell) for cell in (" UHRR  lot 7", "No", "0.0", "NA")]
+    ['UHRR lot 7', None, None, None]
+    """
+    name = clean_label(cell)
+    return None if name is None or name.casefold() in NO_CONTROL else name
 
 
 @lru_cache(4096)

@@ -30,6 +30,7 @@ class SampleRecord(Answer, frozen=True, kw_only=True):
     doubtful: bool
     patient_id: str | None
     run: str | None
+    control: str | None
     date: datetime.date | None
     covariates: dict[str, float | str]
     units: str | None

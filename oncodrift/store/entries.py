@@ -10,7 +10,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from oncodrift.arrays import Values
-from oncodrift.engine.records import Event, EventKind, Record
+from oncodrift.engine.records import Event, EventKind, Flag, Record
 from oncodrift.profiles.profile import Profile
 
 Effect = Literal[
@@ -51,6 +51,7 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
     date: datetime.date | None = None
     covariates: dict[str, float | str] = {}
     units: str | None = None
+    control: str | None = None
 
     def profile(self, values: Values) -> Profile:
         """The profile that the engine takes, from values in the order of its genes."""
@@ -160,13 +161,53 @@ class StoredProfile(Struct, frozen=True):
         return self.record.reference
 
 
+class Flagged(Struct, frozen=True, omit_defaults=True):
+    """A flag that stands, with its evidence in words.
+
+    ``raised`` is the journal's last entry at the time. The flag is erased with the ``other``
+    sample, which the reason names.
+    """
+
+    flag: Flag
+    reason: str
+    raised: int
+    other: str | None = None
+
+
+class ControlResult(Struct, frozen=True, kw_only=True):
+    """A control beside its material's earlier runs.
+
+    ``z`` is its place on the Levey-Jennings chart, and it fails above ``limit``.
+    """
+
+    outcome: Literal["passed", "failed", "not_made"]
+    reason: str
+    cause: Literal["swap", "shift"] | None = None
+    earlier_runs: int = 0
+    distance: float | None = None
+    z: float | None = None
+    limit: float | None = None
+
+
+Sought = Literal["nothing", "copies", "reruns"]
+"""How far the search for a sample's duplicates could go. That for re-runs finds copies too."""
+
+
 class StoredSample(Struct):
-    """A sample, with the label and the outcome that stand. They may wait for the ``profile``."""
+    """A sample, with the label and the outcome that stand. They may wait for the ``profile``.
+
+    ``flags`` are those that stand now, and the call keeps those that it was issued with. A sample
+    that is a ``copy_of`` another is not learned. Only a control has a ``comparison``.
+    """
 
     sample_id: str
     profile: StoredProfile | None = None
     labelled: Labelled | None = None
     outcome: FollowedUp | None = None
+    flags: tuple[Flagged, ...] = ()
+    sought: Sought | None = None
+    copy_of: str | None = None
+    comparison: ControlResult | None = None
 
     @property
     def label(self) -> str | None:

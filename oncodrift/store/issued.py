@@ -7,11 +7,21 @@ from typing import Self, cast
 
 from msgspec import Struct
 from msgspec.json import encode
+from msgspec.structs import asdict
 
 from oncodrift.engine.records import Call, Flag, Record, Status
 from oncodrift.engine.status import Cause
 from oncodrift.evaluation.progressive import Guesses
-from oncodrift.store.entries import Details, FollowedUp, Labelled, StoredProfile, StoredSample
+from oncodrift.store.entries import (
+    ControlResult,
+    Details,
+    Flagged,
+    FollowedUp,
+    Labelled,
+    Sought,
+    StoredProfile,
+    StoredSample,
+)
 from oncodrift.survival.model import Risk
 
 _COLUMNS = (
@@ -130,29 +140,39 @@ class IssuedCall(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="cal
         )
 
 
-class SampleRow(Struct, frozen=True, tag="sample"):
+class SampleRow(Struct, frozen=True, omit_defaults=True, tag="sample"):
     """The ``body`` of a sample's row. ``profile`` is its entry's number, details and call."""
 
     sample_id: str
     profile: tuple[int, Details, IssuedCall] | None
     labelled: Labelled | None
     outcome: FollowedUp | None
+    flags: tuple[Flagged, ...] = ()
+    sought: Sought | None = None
+    copy_of: str | None = None
+    comparison: ControlResult | None = None
+
+    @classmethod
+    def of(cls, sample: StoredSample) -> Self:
+        fields = asdict(sample)
+        if profile := sample.profile:
+            fields["profile"] = profile.seq, profile.details, IssuedCall.of(profile.record)
+        return cls(**fields)
 
     def sample(self) -> StoredSample:
         profile = None
         if self.profile:
             seq, details, issued = self.profile
             profile = StoredProfile(seq, details, issued.record())
-        return StoredSample(self.sample_id, profile, self.labelled, self.outcome)
+        return StoredSample(**asdict(self) | {"profile": profile})
 
 
 def columns_of(sample: StoredSample) -> tuple[object, ...]:
     """The parameters of ``SAVE_SAMPLE``. All but the id and the body are there for queries."""
-    profile = None
+    row = SampleRow.of(sample)
     known: tuple[object, ...] = (None,) * 10
-    if sample.profile:
-        profile = sample.profile.seq, sample.profile.details, IssuedCall.of(sample.profile.record)
-        seq, details, call = profile
+    if sample.profile and row.profile:
+        seq, details, call = row.profile
         known = seq, call.position, call.reference, details.source, details.run, details.patient_id
         known += (
             call.status,
@@ -160,5 +180,4 @@ def columns_of(sample: StoredSample) -> tuple[object, ...]:
             call.distance,
             0.0 if sample.label else sample.profile.record.value,
         )
-    row = SampleRow(sample.sample_id, profile, sample.labelled, sample.outcome)
     return sample.sample_id, *known, sample.label, sample.queue, encode(row, enc_hook=float)

@@ -50,11 +50,37 @@ class Queries:
 
     def sample(self, sample_id: str) -> StoredSample | None:
         found = self._samples_where("sample_id = ?", sample_id)
+        found = found or self._standards_where("sample_id = ?", sample_id)
         return found[0] if found else None
 
     def samples(self, before: int = LAST, limit: int = 50) -> list[StoredSample]:
         """A page of samples, the latest first. The next is ``before`` the last ``profile.seq``."""
         return self._samples_where("seq < ? ORDER BY seq DESC LIMIT ?", before, limit)
+
+    def samples_of_run(self, source: str, run: str, limit: int = LAST) -> list[StoredSample]:
+        """A run's samples without its controls, in their order of arrival."""
+        return self._samples_where(
+            "source = ? AND run = ? ORDER BY seq LIMIT ?", source, run, limit
+        )
+
+    def samples_of_patient(self, patient_id: str, limit: int = 50) -> list[StoredSample]:
+        """A patient's latest samples from any source, in their order of arrival."""
+        where = "patient_id = ? ORDER BY seq DESC LIMIT ?"
+        return self._samples_where(where, patient_id, limit)[::-1]
+
+    def controls_of_run(self, source: str, run: str) -> list[StoredSample]:
+        where = "source = ? AND run = ? AND material IS NOT NULL ORDER BY +seq"
+        return self._standards_where(where, source, run)
+
+    def control_series(self, source: str, material: str, limit: int = 100) -> list[StoredSample]:
+        """A source's latest controls of one material, in their order of arrival."""
+        where = "source = ? AND material = ? ORDER BY seq DESC LIMIT ?"
+        return self._standards_where(where, source, material, limit)[::-1]
+
+    def materials(self) -> list[tuple[str, str]]:
+        """Each source with each control material that it has run."""
+        query = "SELECT DISTINCT source, material FROM standards WHERE material IS NOT NULL"
+        return sorted(self.sql.execute(query))
 
     def review(
         self, reason: ReviewReason | Literal[""] = "", limit: int = 50, offset: int = 0
@@ -186,6 +212,9 @@ class Queries:
 
     def _samples_where(self, where: str, *given: Any) -> list[StoredSample]:
         return [row.sample() for row in self._bodies(SampleRow, f"samples WHERE {where}", *given)]
+
+    def _standards_where(self, where: str, *given: Any) -> list[StoredSample]:
+        return [row.sample() for row in self._bodies(SampleRow, f"standards WHERE {where}", *given)]
 
     def _number(self, query: str, *given: Any) -> int:
         row = self.sql.execute(query, given).fetchone()

@@ -1,4 +1,7 @@
-"""The journal's tables. A ``body`` is the JSON of a struct from ``entries`` or ``issued``."""
+"""The journal's tables. A ``body`` is the JSON of a struct from ``entries`` or ``issued``.
+
+``standards`` has the samples that are no part of the stream: controls, and the gate's cohort.
+"""
 
 NEW_IN_FORMAT_2 = """
 CREATE TABLE samples (
@@ -10,6 +13,13 @@ CREATE TABLE sent_genes (hash TEXT UNIQUE, body BLOB NOT NULL);
 CREATE INDEX profiles_by_genes ON profiles (genes);
 CREATE TABLE calls_issued (status TEXT PRIMARY KEY, count INTEGER NOT NULL);
 CREATE TABLE queue_counts (queue INTEGER PRIMARY KEY, samples INTEGER NOT NULL);
+CREATE TABLE standards (
+    sample_id TEXT PRIMARY KEY, seq INTEGER NOT NULL, source TEXT NOT NULL, run TEXT,
+    material TEXT, outcome TEXT, body BLOB NOT NULL
+);
+CREATE INDEX standards_by_material ON standards (source, material, seq);
+CREATE INDEX standards_by_run ON standards (source, run);
+CREATE TABLE sketches (seq INTEGER PRIMARY KEY, source TEXT, spacing REAL, floats BLOB NOT NULL);
 PRAGMA user_version = 2;
 """
 
@@ -79,6 +89,8 @@ CREATE INDEX samples_for_search ON samples (
     seq, sample_id, source, run, patient_id, label, top, queue
 );
 CREATE INDEX samples_by_position ON samples (position);
+CREATE INDEX samples_by_run ON samples (source, run, seq) WHERE run IS NOT NULL;
+CREATE INDEX samples_by_patient ON samples (patient_id, seq) WHERE patient_id IS NOT NULL;
 CREATE INDEX samples_by_queue ON samples (queue, worth, seq);
 CREATE INDEX IF NOT EXISTS events_by_kind ON events (kind);
 CREATE INDEX IF NOT EXISTS counts_by_scope ON counts (scope);

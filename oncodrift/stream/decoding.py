@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
+from oncodrift.profiles.labels import control_name
 from oncodrift.profiles.units import guess_units
 from oncodrift.store.entries import Details
 from oncodrift.stream.decoding_errors import unreadable, wrong_field
@@ -163,16 +164,18 @@ class Decoder:
             for name, value in found.covariates.items()
             if value is not None
         }
+        control = control_name(_tidy(found.control, "control"))
         details = Details(
             source=_tidy(found.source, "source") or DEFAULT_SOURCE,
-            patient_id=_tidy(found.patient_id, "patient_id"),
+            patient_id=None if control else _tidy(found.patient_id, "patient_id"),
             run=_tidy(found.run, "run"),
             date=found.date,
             covariates=covariates,
             units=guess_units(values) if found.units is UNSET else found.units,
+            control=control,
         )
         label = _tidy(" ".join((found.label or "").split()), "label")
-        return Arrival(sample_id, details, ids, values, label)
+        return Arrival(sample_id, details, ids, values, None if control else label)
 
     def _expression(self, found: Expression) -> tuple[tuple[str, ...], Values]:
         if found.genes and not (found.gene_list or found.values):

@@ -16,6 +16,7 @@ EXPECTED = {
     "source": _TEXT,
     "patient_id": _TEXT,
     "run": _TEXT,
+    "control": _TEXT,
     "label": _TEXT,
     "genes": "a map from each gene id to a number or null",
     "gene_list": "the hash that registering the list gave",

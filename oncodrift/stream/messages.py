@@ -41,6 +41,7 @@ class Expression(Struct, kw_only=True, omit_defaults=True):
     source: Text | None = None
     patient_id: Text | None = None
     run: Text | None = None
+    control: Annotated[Text, Meta(description="The name of a control material.")] | None = None
     date: datetime.date | None = None
     covariates: Annotated[dict[Text, Covariate | bool | None], Meta(max_length=MAX_COVARIATES)] = {}
     label: Text | None = None
@@ -117,6 +118,7 @@ def arrival_at(cohort: Cohort, row: int, *, labelled: bool = True) -> Arrival:
         date=sample.date,
         covariates=dict(sample.covariates),
         units=sample.units,
+        control=sample.control,
     )
     label = sample.label if labelled else None
     return Arrival(sample.sample_id, details, cohort.genes, cohort.values[row], label)

@@ -30,7 +30,7 @@ STORED = {
     "relearn": "",
     "Details": (
         "source:str patient_id?:str|none run?:str|none date?:date|none covariates?:{float|str} "
-        "units?:str|none"
+        "units?:str|none control?:str|none"
     ),
     "profile": ("sample_id:str details:Details"),
     "label": (
@@ -48,7 +48,13 @@ STORED = {
         "known_until:float|none"
     ),
     "sample": (
-        "sample_id:str profile:(int,Details,call)|none labelled:label|none outcome:outcome|none"
+        "sample_id:str profile:(int,Details,call)|none labelled:label|none outcome:outcome|none "
+        "flags?:[Flagged] sought?:literal|none copy_of?:str|none comparison?:ControlResult|none"
+    ),
+    "Flagged": "flag:literal reason:str raised:int other?:str|none",
+    "ControlResult": (
+        "outcome:literal reason:str cause?:literal|none earlier_runs?:int distance?:float|none "
+        "z?:float|none limit?:float|none"
     ),
     "StoredEvent": ("id:int kind:literal position:int evidence:{any}"),
     "Rejection": (

@@ -89,7 +89,7 @@ def _first_samples(result: ReadResult) -> Iterator[tuple[str, str]]:
     for number, (sample, key) in enumerate(
         zip(samples[:SAMPLES_SHOWN], joined.keys, strict=False), 1
     ):
-        facts = [sample.label or "unlabelled"]
+        facts = [f"control {sample.control}" if sample.control else sample.label or "unlabelled"]
         if sample.time is not None:
             facts.append(f"{'event' if sample.event else 'censored'} at {sample.time:.1f} months")
         if sample.patient_id:

@@ -42,6 +42,8 @@ class ReadOptions:
         Put before each sample id. ``{source}`` stands for the sample's source.
     sample_column, label_column, source_column, patient_column, run_column, date_column
         The sheet's headings for sample ids, subtypes, labs, patients, runs and dates.
+    control_column
+        The sheet's heading for the names of control materials.
     time_column, event_column
         The sheet's headings for follow-up times and events. Two times, that of the event and that
         of the last follow-up, are joined by a comma.
@@ -102,6 +104,7 @@ class ReadOptions:
     source_column: str | None = None
     patient_column: str | None = None
     run_column: str | None = None
+    control_column: str | None = None
     date_column: str | None = None
     time_column: str | None = None
     event_column: str | None = None
@@ -139,7 +142,7 @@ class ReadOptions:
 
     def sheet_columns(self) -> dict[str, str | None]:
         """The heading that the user chose for each part of a sample sheet."""
-        parts = ("sample", "label", "source", "patient", "run", "date", "time", "event")
+        parts = ("sample", "label", "source", "patient", "run", "control", "date", "time", "event")
         return {part: getattr(self, f"{part}_column") for part in parts}
 
     def sheet_headings(self) -> list[str]:

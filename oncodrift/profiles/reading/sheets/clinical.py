@@ -9,7 +9,7 @@ from contextlib import suppress
 from oncodrift.errors import InputError
 from oncodrift.phrases import counted, some
 from oncodrift.profiles.cohort import Sample
-from oncodrift.profiles.labels import label_key
+from oncodrift.profiles.labels import control_name, label_key
 from oncodrift.profiles.reading.options import ReadOptions
 from oncodrift.profiles.reading.sheets.matching import JoinedSheet
 from oncodrift.profiles.reading.sheets.outcomes import read_outcomes
@@ -23,6 +23,7 @@ USUAL_HEADINGS = {
     "source": ("source",),
     "patient": ("patient_?id",),
     "run": ("run",),
+    "control": ("control",),
     "date": ("date",),
 }
 OWN_BARCODE = r"sample(_id|_barcode|_submitter_id)?|barcode"
@@ -71,6 +72,7 @@ def describe_samples(
                 time,
                 event,
                 {name: column[row] for name, column in covariates.items() if column[row] != ""},
+                control=control_name(given["control"][row]),
             )
         )
     by_patient = [

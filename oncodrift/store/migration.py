@@ -87,7 +87,9 @@ def _is_format_1(journal: sqlite3.Connection) -> bool:
 
 
 def _migrate(journal: sqlite3.Connection) -> None:
-    old_indexes = "".join(f"DROP INDEX samples_by_{name};" for name in ("seq", "status", "label"))
+    old_indexes = "".join(
+        f"DROP INDEX IF EXISTS samples_by_{name};" for name in ("seq", "status", "label", "run")
+    )
     triggers = "".join(f"DROP TRIGGER count_{name};" for name in ("new", "changed", "erased"))
     journal.executescript(
         f"""

@@ -13,6 +13,7 @@ from oncodrift.errors import InputError
 from oncodrift.server.bodies import InFlight
 from oncodrift.server.dashboard.routes import add_dashboard
 from oncodrift.server.event_routes import add_events
+from oncodrift.server.group_routes import add_groups
 from oncodrift.server.guard import SameSite, generated_token, make_guard
 from oncodrift.server.message_routes import add_classify, add_intake
 from oncodrift.server.model_routes import add_models
@@ -61,6 +62,7 @@ def make_app(
         add_intake(router, schemas, service)
         add_samples(router, schemas, service, app.state.closing)
         add_review(router, schemas, service)
+        add_groups(router, schemas, service)
         add_status(router, schemas, service)
         add_models(router, schemas, service)
         add_events(router, schemas, service, app.state.closing)

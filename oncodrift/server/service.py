@@ -196,7 +196,7 @@ class Service:
     def _committed(self, state: State) -> None:
         engine, journal, now = state.engine, state.journal, time.monotonic()
         self.scorer.swap(engine.model)
-        self.verdict = engine.verdict()
+        self.verdict, self.groups = engine.verdict(), engine.groups()
         self._frozen, self._pinned = engine.frozen, engine.pinned is not None
         self._totals, self._rejected = journal.totals(), journal.rejected()
         topics = Topics(journal.sql)

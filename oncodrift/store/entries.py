@@ -106,6 +106,18 @@ class Relearned(Tagged, frozen=True, tag="relearn"):
     """A refit that takes in the corrections before it."""
 
 
+class Decided(Tagged, frozen=True, tag="group"):
+    """A person's decision on the unnamed group of the samples at ``positions``.
+
+    With no ``name`` it is dismissed. With one, the labels of those that were ``picked`` follow.
+    """
+
+    group: int
+    positions: tuple[int, ...]
+    name: str | None = None
+    picked: tuple[int, ...] = ()
+
+
 class Called(Tagged, frozen=True, tag="profile"):
     """A profile. Its values and the call that it got are in tables of their own."""
 
@@ -137,7 +149,16 @@ class FollowedUp(Tagged, frozen=True, tag="outcome"):
 
 
 Entry = (
-    Started | Configured | Reference | Pinned | Forgot | Relearned | Called | Labelled | FollowedUp
+    Started
+    | Configured
+    | Reference
+    | Pinned
+    | Forgot
+    | Relearned
+    | Decided
+    | Called
+    | Labelled
+    | FollowedUp
 )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec.json import encode
+from msgspec.json import decode, encode
 
 from oncodrift.arrays import Values
 from oncodrift.engine.records import Event, Status
@@ -127,6 +127,7 @@ class Journal(Queries):
                 self.sql.execute(f"DELETE FROM {table} WHERE {column} = ?", (sample.sample_id,))
             if sample.profile:
                 self._blank_profile(sample.profile.seq)
+        self._rename_posted_events()
         query = "SELECT name, sql FROM sqlite_master WHERE type = 'trigger'"
         triggers = self.sql.execute(query).fetchall()
         for name, _ in triggers:
@@ -163,6 +164,14 @@ class Journal(Queries):
         last, its_digest = self._last_genes
         return last if digest == its_digest else super()._sent_genes(digest)
 
+    def _rename_posted_events(self) -> None:
+        """An event that waits for Kafka must name only the samples that are still held."""
+        query = "SELECT id, body FROM outbox WHERE topic = 'events'"
+        for number, body in self.sql.execute(query).fetchall():
+            if "positions" in (event := decode(body)):
+                event["samples"] = self.sample_ids_at(event["positions"])
+                self.sql.execute("UPDATE outbox SET body = ? WHERE id = ?", (encode(event), number))
+
     def _blank_profile(self, seq: int) -> None:
         (genes,) = self.sql.execute("SELECT genes FROM profiles WHERE seq = ?", (seq,)).fetchone()
         blank = "UPDATE profiles SET checksum = 0, floats = x'', genes = '' WHERE seq = ?"
@@ -179,6 +188,7 @@ class TransientJournal(Journal):
         super().__init__(":memory:", TABLES)
         self._profiles: dict[int, tuple[tuple[str, ...], Values]] = {}
         self._samples: dict[str, StoredSample] = {}
+        self._placed: dict[int, str] = {}
 
     def save_profile(self, seq: int, ids: tuple[str, ...], values: Values) -> None:
         self._profiles[seq] = ids, values
@@ -188,6 +198,11 @@ class TransientJournal(Journal):
 
     def save_sample(self, sample: StoredSample) -> None:
         self._samples[sample.sample_id] = sample
+        if sample.profile:
+            self._placed[sample.profile.record.position] = sample.sample_id
+
+    def sample_ids_at(self, positions: Iterable[int]) -> list[str]:
+        return [self._placed[at] for at in sorted(positions) if at in self._placed]
 
     def sample(self, sample_id: str) -> StoredSample | None:
         return self._samples.get(sample_id)

@@ -18,6 +18,7 @@ from oncodrift.profiles.profile import Profile
 from oncodrift.store.entries import (
     Called,
     Configured,
+    Decided,
     Details,
     Entry,
     FollowedUp,
@@ -31,7 +32,7 @@ from oncodrift.store.entries import (
     StoredProfile,
 )
 from oncodrift.store.packing import Damaged
-from oncodrift.store.queries import STORAGE_FAILURES, Queries
+from oncodrift.store.queries import LAST, STORAGE_FAILURES, Queries
 
 log = logging.getLogger(__name__)
 
@@ -102,6 +103,8 @@ class Playback:
                 engine.follow_up(self._profile(stored), stored.record, entry.time, entry.event)
             case Relearned():
                 engine.relearn()
+            case Decided(_, positions, name):
+                engine.close_group(positions, name)
             case Started(_, settings, bytes(file)):
                 model = _model_file(file).model
                 self.snapshot = Snapshot(Engine.start_from(model, make_settings(settings)))
@@ -152,15 +155,24 @@ class Playback:
                 if at in pinned:
                     self.pinnable[at] = self.engine.latest
 
+        self._recall_groups()
         for logged in self.journal.entries(after):
             pass_places(logged.seq - 1)
             self._replay(logged)
+            if isinstance(logged.entry, Started):
+                self._recall_groups()
             after = logged.seq
             if progress:
                 progress(after - first, max(last, after) - first)
         pass_places(last)
         self.pinnable.clear()
+        self.engine.learning.groups.recall({})
         return after
+
+    def _recall_groups(self) -> None:
+        """Issued calls and events bear the groups' numbers, so a replay must give the same."""
+        reported = (event.evidence for event in self.journal.latest_events(LAST, "new_group"))
+        self.engine.learning.groups.recall({each["group"]: each["positions"] for each in reported})
 
     def _replay(self, logged: Logged) -> None:
         """Apply a stored entry. One that the engine now fails on must not lock up the state."""

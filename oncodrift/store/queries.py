@@ -120,6 +120,15 @@ class Queries:
             for logged in self._logged(where, position):
                 yield position, logged
 
+    def sample_ids_at(self, positions: Iterable[int]) -> list[str]:
+        """The samples at those positions, the earliest first. An erased one is left out."""
+        query = "SELECT sample_id FROM samples WHERE position IN (SELECT value FROM json_each(?))"
+        listed = msgspec.json.encode(list(positions)).decode()
+        return [name for (name,) in self.sql.execute(f"{query} ORDER BY position", (listed,))]
+
+    def samples_at(self, positions: Iterable[int]) -> list[StoredSample]:
+        return [sample for name in self.sample_ids_at(positions) if (sample := self.sample(name))]
+
     def last_position(self) -> int:
         """The position of the latest sample that is held."""
         return self._number("SELECT max(position) FROM samples")
@@ -160,12 +169,12 @@ class Queries:
         return self._number("SELECT seq FROM sqlite_sequence WHERE name = 'entries'")
 
     def events(self, after: int = 0, limit: int = LAST) -> list[StoredEvent]:
-        return self._bodies(StoredEvent, "events WHERE id > ? ORDER BY id LIMIT ?", after, limit)
+        return self._events("WHERE id > ? ORDER BY id LIMIT ?", after, limit)
 
     def latest_events(self, limit: int = 200, kind: str | None = None) -> list[StoredEvent]:
         """The latest first."""
         where, given = ("WHERE kind = ?", [kind]) if kind else ("", [])
-        return self._bodies(StoredEvent, f"events {where} ORDER BY id DESC LIMIT ?", *given, limit)
+        return self._events(f"{where} ORDER BY id DESC LIMIT ?", *given, limit)
 
     def event_counts(self) -> dict[str, int]:
         return dict(self.sql.execute("SELECT kind, count(*) FROM events GROUP BY kind"))
@@ -209,6 +218,13 @@ class Queries:
         if not (found := self._bodies(tuple[str, ...], "sent_genes WHERE hash = ?", digest)):
             raise Damaged("the journal has lost the gene ids of a profile: restore a backup")
         return found[0]
+
+    def _events(self, rest: str, *given: Any) -> list[StoredEvent]:
+        """Evidence is stored with positions and read with ids, so it names no erased sample."""
+        events = self._bodies(StoredEvent, f"events {rest}", *given)
+        for facts in (event.evidence for event in events if "positions" in event.evidence):
+            facts["samples"] = self.sample_ids_at(facts["positions"])
+        return events
 
     def _samples_where(self, where: str, *given: Any) -> list[StoredSample]:
         return [row.sample() for row in self._bodies(SampleRow, f"samples WHERE {where}", *given)]

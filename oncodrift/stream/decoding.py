@@ -63,7 +63,8 @@ def _codec(media: str) -> Any:
     return msgspec.msgpack if "msgpack" in media else msgspec.json
 
 
-def _decode_one(part: Bytes, kind: type[T], media: str) -> T:
+def decode_one(part: Bytes, kind: type[T], media: str) -> T:
+    """One message of JSON or MessagePack, or a refusal that names its fault."""
     if len(part) > MAX_MESSAGE:
         raise TooLarge(f"the message is past the limit of {MAX_MESSAGE // 2**20} MiB")
     data, codec = bytes(part).removeprefix(codecs.BOM_UTF8), _codec(media)
@@ -113,7 +114,7 @@ def _has_few_objects(array: bytes, codec: Any) -> bool:
 
 def names_in(data: Bytes, media: str) -> Names:
     try:
-        return _decode_one(data, Names, media)
+        return decode_one(data, Names, media)
     except InputError:
         return Names()
 
@@ -134,7 +135,7 @@ class Decoder:
         self._registered = registered
 
     def message(self, kind: str, data: Bytes, media: str = JSON) -> Message:
-        found = _decode_one(data, KINDS[kind], media)
+        found = decode_one(data, KINDS[kind], media)
         if isinstance(found, GeneList):
             if not "".join(found.genes).isprintable():
                 raise InputError("a gene id has a character that cannot be printed")
@@ -148,7 +149,7 @@ class Decoder:
         return replace(found, sample_id=sample_id)
 
     def request(self, data: Bytes, media: str = JSON) -> tuple[ClassifyRequest, Arrival]:
-        found = _decode_one(data, ClassifyRequest, media)
+        found = decode_one(data, ClassifyRequest, media)
         return found, self._arrival(found, found.sample_id or "")
 
     def _arrival(self, found: Expression, sample_id: str) -> Arrival:

@@ -126,11 +126,11 @@ class Learner:
         self.journal.save_profile(seq, arrival.ids, arrival.values)
         self.changes += 1
         record = self.playback.call(seq, details)
-        self._report_events()
         if not record.reference:
             self.journal.count_call(record.call.status)
         sample = StoredSample(sample_id, StoredProfile(seq, details, record))
         self.journal.save_sample(sample)
+        self._report_events()
         early = self._early_findings(waiting, details.source)
         if early_label := findings.prevailing([e for e in early if isinstance(e, Labelled)]):
             self._join_early_label(sample, early_label)

@@ -7,12 +7,15 @@ import numpy as np
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.settings import make_settings
 from oncodrift.profiles.profile import Profile
+from oncodrift.store.entries import Details
 from oncodrift.store.packing import from_bytes, to_bytes
+from oncodrift.stream.messages import Arrival
 
 GENES = tuple(f"GENE{number:03}" for number in range(500))
 MARKERS = 50
 KNOWN, NEW = "ABC", "N"
 ALL = "ABCNOP"
+SCATTERED = "ABNC" * 10
 _RNG = np.random.default_rng(0)
 _LEVELS, _PROGRAMS = _RNG.normal(7, 1.5, len(GENES)), _RNG.normal(0, 0.2, (4, len(GENES)))
 
@@ -63,3 +66,15 @@ def send(engine, values, labels=None, source="lab", patients=None):
 
 def kinds(engine):
     return [event.kind for event in engine.take_events() if event.kind != "new_genes"]
+
+
+def stream(service, subtypes, prefix, labels=None):
+    """The samples are named by the prefix and their row, and come in runs of twenty."""
+    arrivals = [
+        Arrival(f"{prefix}{n}", Details(source="lab", run=f"run-{n // 20}"), GENES, values, label)
+        for n, (values, label) in enumerate(
+            zip(values_of(subtypes, len(prefix)), labels or [None] * len(subtypes), strict=True)
+        )
+    ]
+    for future in service.submit_all(arrivals):
+        future.result()

@@ -6,9 +6,16 @@ from oncodrift.engine.settings import make_settings
 from oncodrift.groups import members, watch
 from oncodrift.profiles.profile import Profile
 from oncodrift.store.packing import from_bytes, to_bytes
-from tests.groups.subtypes import GENES, kinds, markers, other_protocol, send, trained, values_of
-
-SCATTERED = "ABNC" * 10
+from tests.groups.subtypes import (
+    GENES,
+    SCATTERED,
+    kinds,
+    markers,
+    other_protocol,
+    send,
+    trained,
+    values_of,
+)
 
 
 def calls_of(sent, subtypes, wanted):

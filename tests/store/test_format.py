@@ -28,6 +28,7 @@ STORED = {
     "rollback": ("version:int|none at?:int"),
     "forget": ("version:int position?:int"),
     "relearn": "",
+    "group": "group:int positions:[int] name?:str|none picked?:[int]",
     "Details": (
         "source:str patient_id?:str|none run?:str|none date?:date|none covariates?:{float|str} "
         "units?:str|none control?:str|none"
@@ -108,6 +109,8 @@ def test_the_stored_types_are_as_they_were_promised():
         (Cause, "untrained few_genes failed_library noise unlike centred_model few_labels"),
         (Cause, "telling_genes unsettled_source may_be_new method two_fit none_fits"),
         (entries.EventKind, "new_genes feature_drift source_shift accuracy_drop new_class"),
+        (entries.EventKind, "new_group"),
+        (Cause, "in_group mixture"),
     ],
 )
 def test_no_stored_word_is_given_up(kind, words):

@@ -172,6 +172,8 @@ class Grouping:
         if (due or group.may_be_batch) and self.watch.is_batch(group, self._reader):
             self.dismiss(group)
         elif due:
+            if parted := self.watch.divide(group, self._reader, self.classes, self.position):
+                self._report(parted)
             self.watch.fit(group, self._reader, self.classes)
         else:
             return False

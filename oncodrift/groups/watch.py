@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from oncodrift.arrays import Values, padded
 from oncodrift.groups import clusters
-from oncodrift.groups.members import KEPT_PROFILES, Candidate, CandidateReader, Group
+from oncodrift.groups.members import KEPT_PROFILES, USUAL_BESIDE, Candidate, CandidateReader, Group
 from oncodrift.groups.remainders import Remainders, Signature, best_match, departure
 
 KEPT_USUAL, KEPT_MISFITS, KEPT_CATCH_ALL = 24, 100, 150
@@ -153,6 +153,23 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
             return None
         self.candidates = others
         return self._admit(group, reader, classes)
+
+    def divide(
+        self, group: Group, reader: CandidateReader, classes: Sequence[str], at: int
+    ) -> Group | None:
+        """Split off a new group, if two subtypes that came together were taken for one."""
+        if group.inside or len(self.open) >= MOST_GROUPS:
+            return None
+        if (found := clusters.cluster_inside(reader.directions(group.profiles))) is None:
+            return None
+        # The part with the earliest member keeps the number.
+        leaving = [m for n, m in enumerate(group.profiles) if (n in found) != (0 in found)]
+        for member in leaving:
+            group.remove(member.position)
+        group.sources = list(dict.fromkeys(member.source for member in group.profiles))
+        parted = _group_of(leaving, classes, at)
+        parted.usual_beside = group.usual_beside = USUAL_BESIDE
+        return self._admit(parted, reader, classes)
 
     def is_batch(self, group: Group, reader: CandidateReader) -> bool:
         """Whether samples that moved alike are of known subtypes all the same."""

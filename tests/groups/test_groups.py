@@ -36,6 +36,15 @@ def test_a_subtype_never_learned_makes_a_group_with_its_markers():
     assert engine.model.classify(Profile(values_of("N", 5)[0], "lab")).group == 1
 
 
+def test_two_new_subtypes_that_come_together_end_as_two_groups():
+    engine, subtypes = trained(), "NAOBC" * 16
+    first = engine.position + 1
+    send(engine, values_of(subtypes))
+    members = ["".join(subtypes[at - first] for at in g.positions) for g in engine.groups()]
+    assert members == ["N" * 16, "O" * 16]
+    assert kinds(engine) == ["new_group"] * 2
+
+
 def test_known_subtypes_make_no_group():
     engine = trained()
     send(engine, values_of("ABC" * 60, 1))

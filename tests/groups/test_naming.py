@@ -108,8 +108,7 @@ def test_a_name_outlasts_an_erasure_and_no_file_keeps_the_erased_id(state):
 def test_a_group_keeps_its_number_when_an_erasure_undoes_the_one_before(state):
     with live(state) as site:
         stream(site.service, "OABC" * 8, "o")
-        for name in NEW[:7]:
-            site.client.delete(f"/v1/samples/{name}").raise_for_status()
+        site.service.loop.submit(lambda held: held.forget(*NEW), alone=True).result()
         stream(site.service, "PABC" * 8, "p")
         groups = {group["group"]: group["samples"][0] for group in listed(site)["groups"]}
     assert groups == {2: "o0", 3: "p0"}

@@ -15,11 +15,11 @@ from oncodrift.api.results import Result, frame_of
 from oncodrift.biomarkers.confirmation import Confirmation, confirm
 from oncodrift.biomarkers.enrichment import Enriched
 from oncodrift.biomarkers.gmt import read_gmt
-from oncodrift.biomarkers.study import DIFFERENTIAL, MarkerSettings, Study
+from oncodrift.biomarkers.preparation import prepare
+from oncodrift.biomarkers.study import DIFFERENTIAL, MarkerSettings, Study, study_prepared
 from oncodrift.biomarkers.study import find_markers as run_study
 from oncodrift.errors import InputError
 from oncodrift.profiles.alignment import GeneIndex
-from oncodrift.profiles.cohort import Cohort
 from oncodrift.reports.marker_tables import marker_tables
 from oncodrift.reports.markers import confirmation_text, counts_table, marker_sections
 from oncodrift.reports.page import Section
@@ -101,16 +101,18 @@ def find_markers(
     arguments.check_keywords(options, INPUT_OPTIONS)
     if data is not None and state is None:
         cohort = read_one(data, options | {"labels": labels})
-        study, confirmed = run_study(cohort, settings), None
+        name, prepared = cohort.name, prepare(cohort, settings.batch)
+        del cohort  # The tests need its memory.
+        study, confirmed = study_prepared(prepared, settings), None
     elif state is not None and data is None:
         if labels is not None:
             raise InputError("a state has its own labels: leave labels out")
-        cohort, study, confirmed = _study_state(arguments.path("state", state), settings)
+        name, study, confirmed = _study_state(arguments.path("state", state), settings)
     else:
         raise InputError("give either a cohort or --state")
     plotted = _columns_of(plot_genes, study)
     enriched = study.enrichment(sets) if sets else None
-    return MarkerAnalysis(cohort.name, study, enriched, confirmed, plotted, seed)
+    return MarkerAnalysis(name, study, enriched, confirmed, plotted, seed)
 
 
 def _gene_sets(given: object) -> Mapping[str, Sequence[str]]:
@@ -119,12 +121,12 @@ def _gene_sets(given: object) -> Mapping[str, Sequence[str]]:
     return {} if given is None else read_gmt(arguments.path("gene_sets", given))
 
 
-def _study_state(state: Path, settings: MarkerSettings) -> tuple[Cohort, Study, list[Confirmation]]:
+def _study_state(state: Path, settings: MarkerSettings) -> tuple[str, Study, list[Confirmation]]:
     engine = Folder(state).engine()
     cohort, positions = labelled_cohort(state, engine.latest.genes)
     study = run_study(cohort, settings)
     study.warnings.extend(cohort.notes)
-    return cohort, study, confirm(study, engine.discoveries(), positions)
+    return cohort.name, study, confirm(study, engine.discoveries(), positions)
 
 
 def _columns_of(wanted: Sequence[str], study: Study) -> list[int]:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.stats.class_moments import class_moments, ratio
+from oncodrift.stats.class_moments import class_moments, gene_variances, ratio
 from oncodrift.stats.linear import factor_design, fit_cells
 from oncodrift.stats.omnibus import GeneTest, f_test
 from oncodrift.stats.significance import false_discovery_rates
@@ -44,7 +44,7 @@ class BatchCheck:
 
 
 def check_batches(values: Values, codes: Ints, batches: Ints, fdr: float) -> BatchCheck:
-    variable = values[:, np.argsort(-values.var(axis=0))[:_PCA_GENES]]
+    variable = values[:, np.argsort(-gene_variances(values))[:_PCA_GENES]]
     scores, shares = principal_components(variable, _COMPONENTS)
     affected = false_discovery_rates(two_way_anova(values, codes, batches)[1].p) < fdr
     return BatchCheck(

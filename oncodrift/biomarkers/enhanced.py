@@ -6,6 +6,7 @@ import numpy as np
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
 from oncodrift.biomarkers.posthoc import Extremes, dunnett, extremes
+from oncodrift.stats.blocks import by_genes
 from oncodrift.stats.class_moments import ClassMoments, class_moments
 from oncodrift.stats.omnibus import GeneTest, anova, kruskal_wallis
 from oncodrift.stats.significance import false_discovery_rates
@@ -77,14 +78,20 @@ def compare_classes(
     control: int | None = None,
     p_given_batch: Floats | float = 0.0,
 ) -> ClassTests:
-    """Run the overall and pairwise tests. Some codes may be absent.
+    """Run the overall and pairwise tests. Some codes may be absent, and -1 leaves a sample out.
 
     Tests that take batch-corrected values for real ones are overconfident when batches hold
     different mixes of classes (Nygaard et al. 2016). So a gene's overall p-value is never less than
     ``p_given_batch``, from a test on the uncorrected values that has the batches in its model.
     """
-    classes, local = np.unique(codes, return_inverse=True)
-    moments = class_moments(logs, local)
+    rows = slice(None) if codes.min() >= 0 else codes >= 0
+    classes, local = np.unique(codes[rows], return_inverse=True)
+    every = class_moments(logs, codes)
+    kept = every.codes >= 0
+    moments = ClassMoments(
+        np.arange(len(classes)), every.sizes[kept], every.means[kept], every.squares[kept]
+    )
+    kruskal = GeneTest(*by_genes(lambda part: kruskal_wallis(part[rows], local), logs))
     row = None if control is None else int(classes.searchsorted(control))
     return ClassTests(
         classes,
@@ -92,7 +99,7 @@ def compare_classes(
         fdr,
         moments,
         _with_rates(anova(moments), p_given_batch, tested, fdr),
-        _with_rates(kruskal_wallis(logs, local), p_given_batch, tested, fdr),
+        _with_rates(kruskal, p_given_batch, tested, fdr),
         extremes(moments),
         row,
         None if row is None else dunnett(moments, row),

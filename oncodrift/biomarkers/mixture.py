@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oncodrift.arrays import Floats, Mask, Values
+from oncodrift.stats.class_moments import gene_variances
 
 _MOST_COMPONENTS = 6
 _SIGNAL_COMPONENTS = 3
@@ -74,7 +75,7 @@ def filter_genes(logs: Values) -> GeneFilter | None:
     Returns None for values already centred gene by gene, which have lost what the filter reads.
     """
     means = logs.mean(axis=0, dtype=np.float64)
-    variances = np.log2(logs.var(axis=0).astype(np.float64) + 1e-12)
+    variances = np.log2(gene_variances(logs) + 1e-12)
     if means.var() < 0.05 * np.exp2(np.median(variances)):
         return None
     signal = fit_mixture(means)

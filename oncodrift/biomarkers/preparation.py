@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.identity import patient_of
+from oncodrift.stats.blocks import blocks, by_samples
+from oncodrift.stats.gaps import gene_sums
 from oncodrift.stats.scale import linear_sources, on_linear_scale, row_quantiles
 
 MOST_CLASSES = 100
@@ -79,7 +82,7 @@ def _usable_rows(cohort: Cohort, batch_of: Callable[[Sample], str], notes: list[
         return [row for row in rows if sizes[group(samples[row])] > 1]
 
     keep([row for row in rows if samples[row].label is not None], "with no label")
-    signal = np.count_nonzero(np.abs(cohort.values) > 0, axis=1)
+    signal = by_samples(lambda part: np.count_nonzero(np.abs(part) > 0, axis=1), cohort.values)
     keep([row for row in rows if signal[row] > np.median(signal) / 10], "nearly empty")
     # Two samples of one patient's disease are not two pieces of evidence.
     first = {(patient_of(samples[row]), samples[row].label): row for row in reversed(rows)}
@@ -103,27 +106,38 @@ def _are_counts(values: Values, samples: Sequence[Sample]) -> bool:
 
 
 def _measured(values: Values, batches: Ints, tolerated: float) -> Mask:
-    gaps = np.isnan(values)
-    in_each = [~gaps[batches == batch].all(axis=0) for batch in range(batches.max() + 1)]
-    return np.asarray((gaps.mean(axis=0) <= tolerated) & np.all(in_each, axis=0))
+    in_batch = (np.flatnonzero(batches == batch) for batch in range(batches.max() + 1))
+    counts = np.array([gene_sums(values, rows)[1] for rows in in_batch])
+    gaps = len(values) - counts.sum(axis=0)
+    return np.asarray((gaps / len(values) <= tolerated) & counts.all(axis=0))
+
+
+def _compressed(values: Values, kept: Mask) -> Values:
+    """The kept genes, in the memory of ``values``: each row ends before the next one starts."""
+    shape = len(values), np.count_nonzero(kept)
+    compressed = values.reshape(-1)[: shape[0] * shape[1]].reshape(shape)
+    for block in blocks(*values.shape):
+        compressed[block] = values[block].compress(kept, axis=1)
+    return compressed
 
 
 def _take_logs(values: Values, sources: Sequence[str], notes: list[str]) -> None:
     for rows in linear_sources(values, sources):
-        linear = values[rows]
         # Negative intensities show how large the noise is, and the offset damps that much.
-        offset = max(1.0, -float(np.median(linear[linear < 0]))) if (linear < 0).any() else 1.0
-        values[rows] = np.log2(np.maximum(linear, 0) + offset)
+        negative = np.concatenate([values[row][values[row] < 0] for row in rows])
+        offset = max(1.0, -float(np.median(negative))) if len(negative) else 1.0
+        for row in rows:
+            values[row] = np.log2(np.maximum(values[row], 0) + offset)
         notes.append(f"{len(rows)} samples on a linear scale became log2(x + {offset:.3g}).")
 
 
 def _fill_gaps(values: Values, batches: Ints, notes: list[str]) -> None:
     """Fill each gap with its batch's median, which knows no label and so makes no marker."""
-    genes = np.flatnonzero(np.isnan(values).any(axis=0))
+    genes = np.flatnonzero(np.isnan(values.min(axis=0)))
     if len(genes):
         notes.append(f"Gaps in {len(genes)} genes were filled with the median of their batch.")
-        for batch in range(batches.max() + 1):
-            cells = np.ix_(batches == batch, genes)
+        for batch, block in product(range(batches.max() + 1), blocks(len(genes), 1, 512)):
+            cells = np.ix_(batches == batch, genes[block])
             part = values[cells]
             values[cells] = np.where(np.isnan(part), row_quantiles(part.T, [0.5]).T, part)
 
@@ -161,7 +175,7 @@ def prepare(cohort: Cohort, batch_column: str | None = None) -> Prepared:
         if not kept.all():
             dropped.update(dict.fromkeys(genes[~kept], reason))
             notes.append(f"Left out {np.sum(~kept)} of the genes, {reason} ({some(genes[~kept])}).")
-            values, genes = values.compress(kept, axis=1), genes[kept]
+            values, genes = _compressed(values, kept), genes[kept]
 
     counts = _are_counts(values, samples)
     keep(
@@ -172,7 +186,8 @@ def prepare(cohort: Cohort, batch_column: str | None = None) -> Prepared:
     if counts:
         keep(expressed(values, np.bincount(codes).min()), "below the count filter")
         libraries = values.sum(axis=1, dtype=np.float64) * tmm_factors(values)
-        values = log_cpm(values, libraries)
+        for block in blocks(*values.shape):
+            values[block] = log_cpm(values[block], libraries[block])
     else:
         _take_logs(values, [sample.source for sample in samples], notes)
         _fill_gaps(values, batches, notes)

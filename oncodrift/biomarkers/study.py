@@ -18,6 +18,7 @@ from oncodrift.errors import InputError
 from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.labels import label_key
+from oncodrift.stats.blocks import by_genes
 
 DIFFERENTIAL = "against the rest"
 CONTROL = "against the control"
@@ -142,16 +143,14 @@ def _class_tests(
     settings: MarkerSettings,
 ) -> ClassTests | None:
     rows = np.bincount(data.codes)[data.codes] >= settings.smallest_class
-    codes = data.codes[rows]
-    if len(np.unique(codes)) < 2:
+    if len(np.unique(data.codes[rows])) < 2:
         return None
     p_given_batch: Floats | float = 0.0
     if batches.any():
-        factors = (
-            np.unique(factor[rows], return_inverse=True)[1] for factor in (data.codes, batches)
-        )
-        p_given_batch = two_way_anova(data.logs[rows], *factors)[0].p
-    return compare_classes(logs[rows], codes, tested, settings.fdr, control, p_given_batch)
+        factors = [np.unique(each[rows], return_inverse=True)[1] for each in (data.codes, batches)]
+        p_given_batch = by_genes(lambda part: two_way_anova(part[rows], *factors)[0].p, data.logs)
+    codes = np.where(rows, data.codes, -1)
+    return compare_classes(logs, codes, tested, settings.fdr, control, p_given_batch)
 
 
 def _pairwise_lists(tests: ClassTests, classes: list[str]) -> dict[str, dict[str, Ints]]:
@@ -167,10 +166,16 @@ def _pairwise_lists(tests: ClassTests, classes: list[str]) -> dict[str, dict[str
 def find_markers(cohort: Cohort, settings: MarkerSettings | None = None) -> Study:
     """Check and correct the batches, then run every test of the classes' markers."""
     settings = settings or MarkerSettings()
-    data = prepare(cohort, settings.batch)
+    return study_prepared(prepare(cohort, settings.batch), settings)
+
+
+def study_prepared(data: Prepared, settings: MarkerSettings) -> Study:
+    """As `find_markers`, for a caller who lets go of the cohort once it is prepared."""
     control = _control_code(data, settings)
     codes, logs, report, warnings = data.codes, data.logs, None, []
     batches = separable_batches(codes, data.batches)
+    # Before ComBat, so that voom's precisions and the corrected values are never held together.
+    differential = differential_expression(data.logs, codes, batches, data.libraries)
     if data.batches.any():
         before, after = check_batches(logs, codes, data.batches, settings.fdr), None
         if batches.any():
@@ -179,7 +184,6 @@ def find_markers(cohort: Cohort, settings: MarkerSettings | None = None) -> Stud
         report = BatchReport(confounding(codes, data.batches), before, after)
         warnings += _confounding_warnings(report.confounding)
 
-    differential = differential_expression(data.logs, codes, batches, data.libraries)
     directions = differential.directions(settings.fdr, settings.fold_change)
     lists = {DIFFERENTIAL: dict(zip(data.classes, directions, strict=True))}
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from oncodrift.arrays import Floats, Mask, Values
+from oncodrift.stats.blocks import by_genes, by_samples
 
 _FEWEST_READS = 10
 _RATIO_TRIM = 0.3
@@ -13,7 +14,8 @@ def expressed(counts: Values, smallest_class: int) -> Mask:
     """Genes above the CPM of 10 reads in a median library, in a class's worth of samples."""
     libraries = counts.sum(axis=1, dtype=np.float64)
     needed = _FEWEST_READS * libraries / np.median(libraries)
-    return np.asarray(np.count_nonzero(counts >= needed[:, None], axis=0) >= smallest_class)
+    samples = by_genes(lambda part: np.count_nonzero(part >= needed[:, None], axis=0), counts)
+    return np.asarray(samples >= smallest_class)
 
 
 def _untrimmed(values: Floats, trim: float) -> Mask:
@@ -48,13 +50,11 @@ def tmm_factors(counts: Values) -> Floats:
     """What to multiply each library size by. The factors' product is one."""
     libraries = counts.sum(axis=1, dtype=np.float64)
     counted = counts.any(axis=0)
-    if not counted.all():
-        counts = counts[:, counted]
-    quartiles = np.array([np.quantile(np.sort(row), 0.75) for row in counts]) / libraries
+    quartiles = np.array([np.quantile(np.sort(row[counted]), 0.75) for row in counts]) / libraries
     if np.median(quartiles) > 0:
         typical = np.abs(quartiles - quartiles.mean()).argmin()
     else:
-        typical = np.sqrt(counts).sum(axis=1).argmax()
+        typical = by_samples(lambda part: np.sqrt(part).sum(axis=1), counts).argmax()
     reference = counts[typical] / libraries[typical]
     logs = np.array(
         [

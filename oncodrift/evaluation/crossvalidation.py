@@ -13,6 +13,10 @@ from oncodrift.errors import InputError
 from oncodrift.evaluation.trial import Trial, make_trial
 from oncodrift.phrases import counted
 from oncodrift.profiles.cohort import Cohort
+from oncodrift.stats.blocks import blocks
+
+CALLED_CELLS = 1 << 22
+"""The most values that a model is asked about at once."""
 
 
 def assign_folds(codes: Ints, patients: Ints, folds: int, rng: np.random.Generator) -> Ints:
@@ -61,22 +65,24 @@ def hold_out(
     for repeat, chances in enumerate(probabilities):
         for train, test in trial.splits(repeat):
             progress()
-            codes, unseen = trial.codes[train], trial.values[test]
+            codes = trial.codes[train]
             if (codes == codes[0]).all():
                 chances[test, codes[0]] = 1
                 continue
             start = time.perf_counter()
-            model = clone(estimator).fit(
-                trial.values[train], codes, [trial.samples[i] for i in train]
-            )
-            fitted = time.perf_counter()
-            predictor = model.predictor_.given([trial.samples[i].covariates for i in test])
-            chances[np.ix_(test, model.classes_)] = predictor.probabilities(unseen)
-            fits.append(fitted - start)
-            calling += time.perf_counter() - fitted
-            if repeat == 0:
-                doubts |= {
-                    i: d for i, d in zip(test.tolist(), predictor.doubts(unseen), strict=True) if d
-                }
+            model = clone(estimator)
+            if "copy" in model.get_params():
+                model.set_params(copy=False)
+            model.fit(trial.values[train], codes, [trial.samples[i] for i in train])
+            fits.append(time.perf_counter() - start)
+            for block in blocks(len(test), trial.values.shape[1], CALLED_CELLS):
+                rows, unseen = test[block], trial.values[test[block]]
+                predictor = model.predictor_.given([trial.samples[i].covariates for i in rows])
+                began = time.perf_counter()
+                chances[np.ix_(rows, model.classes_)] = predictor.probabilities(unseen)
+                calling += time.perf_counter() - began
+                if repeat == 0:
+                    found = zip(rows.tolist(), predictor.doubts(unseen), strict=True)
+                    doubts |= {row: doubt for row, doubt in found if doubt}
     calls = np.count_nonzero(trial.folds >= 0)
     return HeldOut(probabilities, doubts, float(np.median(fits or [0])), calling / int(calls))

@@ -52,6 +52,9 @@ def normal_scores(values: Values) -> Values:
     return scores
 
 
-def score_rows(values: Values) -> Values:
-    """The normal scores of each profile in samples by genes."""
-    return np.array([normal_scores(profile) for profile in values])
+def score_rows(values: Values, *, copy: bool = True) -> Values:
+    """The normal scores of each profile in samples by genes. Without ``copy``, in their place."""
+    scores = np.empty(values.shape, np.float32) if copy else values
+    for row, profile in enumerate(values):
+        scores[row] = normal_scores(profile)
+    return scores

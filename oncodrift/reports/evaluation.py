@@ -113,7 +113,7 @@ def _model(name: str, trial: Trial, result: ModelResult) -> Section:
 
 def _map(trial: Trial, result: ModelResult, weight: float | None, seed: int) -> Section:
     rows = np.flatnonzero(trial.tested)
-    scores = score_rows(trial.values[rows])
+    scores = score_rows(trial.values[rows], copy=False)
     predicted = None if weight is None else result.held_out.probabilities[0, rows].argmax(axis=1)
     samples = [trial.samples[row] for row in rows.tolist()]
     chart = map_chart(

@@ -13,6 +13,8 @@ from msgspec import Struct
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.reports.page import Chart
 from oncodrift.reports.style import PALETTE, axes, chart_text, short_names
+from oncodrift.stats.blocks import blocks
+from oncodrift.stats.gaps import gene_means, has_gaps, without_gaps
 
 _DIMENSIONS = 1200
 _COMPONENTS = 50
@@ -48,10 +50,17 @@ class SampleMap(Struct, frozen=True, kw_only=True, eq=False):
 
     def place(self, values: Values, predicted: Ints | None = None) -> Floats:
         """Samples by two: each goes among its nearest neighbours, and the map stays as it is."""
-        features = _features(
-            np.nan_to_num(values - self.centre) @ self.basis, self.subtypes, predicted
-        )
+        features = _features(_reduced(values, self.centre, self.basis), self.subtypes, predicted)
         return _among_neighbours(features, self.features, self.anchors)
+
+
+def _reduced(values: Values, centre: Values, basis: Values) -> Values:
+    """The profiles' coordinates in the basis. A gap counts as the centre."""
+    reduced = np.empty((len(values), basis.shape[1]), np.float32)
+    for block in blocks(len(values), len(centre), least=128):
+        centred = values[block] - centre
+        reduced[block] = (np.nan_to_num(centred) if has_gaps(centred) else centred) @ basis
+    return reduced
 
 
 def _features(reduced: Values, subtypes: Values, predicted: Ints | None) -> Values:
@@ -67,8 +76,11 @@ def _features(reduced: Values, subtypes: Values, predicted: Ints | None) -> Valu
 
 
 def _among_neighbours(features: Values, known: Values, anchors: Floats) -> Floats:
-    gaps = np.einsum("sf,sf->s", known, known) - 2 * features @ known.T
-    near = anchors[np.argsort(gaps, axis=1)[:, :_NEIGHBOURS]]
+    lengths = np.einsum("sf,sf->s", known, known)
+    nearest = np.empty((len(features), min(_NEIGHBOURS, len(known))), np.int64)
+    for block in blocks(len(features), len(known)):
+        nearest[block] = np.argsort(lengths - 2 * features[block] @ known.T)[:, :_NEIGHBOURS]
+    near = anchors[nearest]
     # Favouring those near the median keeps a sample in one cluster, and not between two.
     middle = np.median(near, axis=1, keepdims=True)
     weights = 1 / np.arange(1, near.shape[1] + 1) / (np.linalg.norm(near - middle, axis=2) + 1)
@@ -123,10 +135,11 @@ def make_map(
     projection's part to theirs. A large cohort is embedded in part, and the rest placed.
     """
     rows = np.sort(np.random.default_rng(seed).permutation(len(values))[:_MOST_EMBEDDED])
-    centre = np.ma.masked_invalid(values[rows]).mean(axis=0).filled(0).astype(np.float32)
-    centred = np.nan_to_num(values - centre, copy=False)
-    basis = _basis(centred[rows], seed)
-    reduced = centred @ basis
+    embedded = without_gaps(values[rows], copy=False)
+    centre = gene_means(embedded)
+    embedded -= centre
+    basis = _basis(embedded, seed)
+    reduced = _reduced(values, centre, basis)
     subtypes = np.zeros((0, 0), np.float32)
     if predicted is not None:
         calls = np.eye(predicted.max() + 1)

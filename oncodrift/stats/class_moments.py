@@ -102,6 +102,13 @@ def class_moments(values: Values | Floats, codes: Ints) -> ClassMoments:
     return ClassMoments.fit(values, codes, np.float64)
 
 
+def gene_variances(values: Values) -> Floats:
+    """As ``values.var(axis=0)``, in double precision and with no copy of the values."""
+    return np.asarray(
+        class_moments(values, np.zeros(len(values), np.int64)).squares[0] / len(values)
+    )
+
+
 def ratio(effect: Floats, error: Floats) -> Floats:
     """A test statistic that stays finite, and is zero for a constant gene."""
     return effect / np.maximum(error, 1e-12)

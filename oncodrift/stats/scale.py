@@ -36,13 +36,19 @@ def on_linear_scale(values: Values) -> Mask:
     return np.asarray((high > HIGHEST_LOG) & (high - middle > 3 * (middle - low)))
 
 
-def linear_sources(values: Values, sources: Sequence[str]) -> Iterator[Ints]:
-    """The rows of each source whose first samples are mostly on a linear scale."""
+def linear_sources(
+    values: Values, sources: Sequence[str], rows: Ints | None = None
+) -> Iterator[Ints]:
+    """The samples of each source whose first ones are mostly on a linear scale.
+
+    The samples are the given ``rows`` of the values, or else all.
+    """
     names = np.array(sources)
     for source in np.unique(names):
-        rows = np.flatnonzero(names == source)
-        if on_linear_scale(values[rows[:50]]).mean() > 0.5:
-            yield rows
+        samples = np.flatnonzero(names == source)
+        first = samples[:50] if rows is None else rows[samples[:50]]
+        if on_linear_scale(values[first]).mean() > 0.5:
+            yield samples
 
 
 def standardise(values: Matrix) -> tuple[Floats, Floats, Floats]:

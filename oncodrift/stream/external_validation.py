@@ -23,7 +23,7 @@ def check_stored(path: Path, engine: Engine, cohort: Cohort, settings: RiskSetti
     ones of its source. No label or outcome is learned, and nothing is stored.
     """
     index = GeneIndex(engine.genes)
-    aligned = index.align(cohort.genes, cohort.values)
+    aligned = index.align(cohort.genes, cohort.values, copy=False)
     seen = _with_outcomes(path, index).among(cohort.samples, aligned)
     usable = patient_rows(cohort.samples)
     rows = [row for row in usable if not seen[row]]

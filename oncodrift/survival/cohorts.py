@@ -10,6 +10,7 @@ from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.identity import patient_of
 from oncodrift.stats.scale import linear_sources
+from oncodrift.survival.deviations import Deviations
 from oncodrift.survival.fitting import PatientTable, stratum_codes
 from oncodrift.survival.followup import usable_time
 from oncodrift.survival.model import RiskSettings, with_subtype
@@ -28,14 +29,16 @@ def patient_rows(samples: Sequence[Sample]) -> list[int]:
     return list(first.values())
 
 
-def log_expression(values: Values, sources: Sequence[str]) -> Values:
-    """In place: a source of counts or other linear values becomes log2(1 + parts per million)."""
-    for rows in linear_sources(values, sources):
-        amounts = np.maximum(values[rows], 0)
-        if values.shape[1] >= MIN_LIBRARY_GENES:
-            amounts *= 1e6 / np.maximum(np.nansum(amounts, axis=1, keepdims=True), 1)
-        values[rows] = np.log2(amounts + 1)
-    return values
+def log_expression(matrix: Values, rows: Ints, sources: Sequence[str]) -> Deviations:
+    """These rows, with a source of counts or other linear values as log2(1 + parts per million)."""
+    if linear := list(linear_sources(matrix, sources, rows)):
+        matrix, rows = matrix[rows], np.arange(len(rows))
+        for row in np.concatenate(linear):
+            amounts = np.maximum(matrix[row], 0)
+            if len(amounts) >= MIN_LIBRARY_GENES:
+                amounts *= 1e6 / np.maximum(np.nansum(amounts), 1)
+            matrix[row] = np.log2(amounts + 1)
+    return Deviations.uncentred(matrix, rows, np.unique(sources, return_inverse=True)[1])
 
 
 def follow_up_of(samples: Sequence[Sample | Patient], settings: RiskSettings) -> FollowUp:
@@ -67,7 +70,7 @@ def training_set(
         )
     sources = [sample.source for sample in samples]
     return samples, PatientTable(
-        log_expression(cohort.values[rows], sources),
+        log_expression(cohort.values, np.array(rows), sources),
         panel,
         follow_up_of(samples, settings),
         sources,

@@ -8,9 +8,7 @@ import msgspec
 import numpy as np
 
 from oncodrift.arrays import Floats, Ints
-from oncodrift.stats.blocks import blocks
 from oncodrift.stats.covariates import encode
-from oncodrift.stats.gaps import gene_means
 from oncodrift.survival.centring import MIN_PROFILES, RiskProfile
 from oncodrift.survival.curves import log_rank_z
 from oncodrift.survival.fitting import PatientTable, cox_terms, fit_risk_model, fit_rule, in_spreads
@@ -32,22 +30,14 @@ def assign_folds(patients: int, folds: int, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(patients) % folds
 
 
-def centred(cohort: PatientTable, training: Ints) -> PatientTable:
-    """The cohort with each patient's values less the training mean of their source."""
-    names, codes = np.unique(np.array(cohort.sources), return_inverse=True)
-    by_source = [training[codes[training] == code] for code in range(len(names))]
-    deviations = np.empty(cohort.values.shape, np.float32)
-    for genes in blocks(len(deviations.T), len(deviations), least=256):
-        values = cohort.values[:, genes].astype(np.float32)
-        values -= np.array([gene_means(values[rows], np.nan) for rows in by_source])[codes]
-        deviations[:, genes] = values
-    return replace(cohort, values=deviations)
-
-
 def _folds(cohort: PatientTable, folds: Ints) -> Iterator[tuple[Ints, Ints, PatientTable]]:
+    """Each fold's training and test rows, and the cohort less its sources' training means."""
+    values = cohort.deviations
+    whole = values.sums()
     for fold in np.unique(folds):
         training, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        yield training, test, centred(cohort, training)
+        centred = values.centred_by(whole - values.of_patients(test).sums())
+        yield training, test, replace(cohort, values=centred)
 
 
 def _searched(cohort: PatientTable, settings: RiskSettings) -> PatientTable:
@@ -84,7 +74,8 @@ def _fit(training: PatientTable, settings: RiskSettings) -> RiskModel:
 
 def fit_cohort(cohort: PatientTable, settings: RiskSettings) -> tuple[RiskModel, PatientTable]:
     """The model of all patients, and the centred cohort that it reads."""
-    whole = centred(cohort, np.arange(len(cohort.values)))
+    values = cohort.deviations
+    whole = replace(cohort, values=values.centred_by(values.sums()))
     return _fit(whole, settings), whole
 
 
@@ -93,11 +84,11 @@ def held_out_risks(cohort: PatientTable, settings: RiskSettings, folds: Ints) ->
     given = [Risk()] * len(folds)
     for training, test, scaled in _folds(cohort, folds):
         model = _fit(scaled.take(training), settings)
-        for row in test:
+        for row in test.tolist():
             known = cohort.covariates[row]
             subtype = str(known[SUBTYPE]) if SUBTYPE in known else None
-            deviations = scaled.values[row].astype(np.float32, copy=False)
-            given[row] = model.score(RiskProfile(deviations, cohort.sources[row]), known, subtype)
+            profile = RiskProfile(scaled.deviations[row], cohort.sources[row])
+            given[row] = model.score(profile, known, subtype)
     return given
 
 
@@ -113,7 +104,8 @@ def _held_out_scores(
         terms = cox_terms(settings.covariates, [cohort.covariates[row] for row in training])
         covariates = encode(terms, cohort.covariates)
         follow_ups = [each.take(training) for each in versions]
-        choices = choose_genes(scaled.values[training], cohort.panel, follow_ups, settings)
+        searched = scaled.deviations.of_patients(training)
+        choices = choose_genes(searched, cohort.panel, follow_ups, settings)
         for version, (columns, picked) in enumerate(choices):
             deviations = scaled.columns(columns)
             genes, factors = in_spreads(deviations[training])

@@ -1,9 +1,11 @@
-"""Kaplan-Meier curves, from lifelines, and the log-rank test.
+"""Kaplan-Meier curves and the log-rank test.
 
-The log-rank test is our own, since lifelines' has no strata and permutations call it often.
+Both are our own: lifelines takes longer to load than a small replay takes to learn, and its test
+has no strata. The tests compare them with lifelines'.
 """
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 from msgspec import Struct
@@ -31,11 +33,15 @@ class Curve(Struct, frozen=True, kw_only=True):
 
 def kaplan_meier(time: Floats, event: Mask, months: Floats) -> Floats:
     """Three rows: survival at ``months``, and Greenwood's 95% limits on the log-log scale."""
-    from lifelines import KaplanMeierFitter  # It takes a second to load, with pandas and SciPy.
-
-    fitter = KaplanMeierFitter().fit(time, event)
-    table = np.hstack([fitter.survival_function_, fitter.confidence_interval_])
-    return np.asarray(table[fitter.timeline.searchsorted(months, "right") - 1].T)
+    steps, deaths = np.unique(time[event], return_counts=True)
+    at_risk = len(time) - np.sort(time).searchsorted(steps)
+    survival = np.cumprod(1 - deaths / at_risk)
+    variance = np.cumsum(deaths * reciprocal(at_risk * (at_risk - deaths.astype(np.float64))))
+    with np.errstate(divide="ignore"):
+        power = np.exp(NormalDist().inv_cdf(0.975) * np.sqrt(variance) / -np.log(survival))
+    table = np.array([survival, survival**power, survival ** (1 / power)])
+    from_start = np.pad(table, ((0, 0), (1, 0)), constant_values=1)
+    return from_start[:, steps.searchsorted(months, "right")]
 
 
 def _curve_months(time: Floats, event: Mask) -> Floats:

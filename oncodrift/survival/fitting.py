@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from oncodrift.arrays import Floats, Ints, Mask
 from oncodrift.stats.covariates import LARGEST_NUMBER, Covariates, Term, encode, terms_of
 from oncodrift.stats.scale import Matrix, reciprocal
+from oncodrift.survival.deviations import Deviations
 from oncodrift.survival.model import (
     AGE,
     MIN_EVENTS,
@@ -39,7 +40,7 @@ class PatientTable:
     floats with NaN for a gap, or whole multiples of ``unit`` with zero for a gap.
     """
 
-    values: Matrix
+    values: Matrix | Deviations
     panel: Ints
     follow_up: FollowUp
     sources: Sequence[str]
@@ -54,9 +55,18 @@ class PatientTable:
             columns[held == 0] = np.nan
         return columns
 
+    @property
+    def deviations(self) -> Deviations:
+        """The values in the form that folds can share. They must be floats."""
+        if isinstance(self.values, Deviations):
+            return self.values
+        sources = np.unique(np.array(self.sources, str), return_inverse=True)[1]
+        matrix = self.values.astype(np.float32, copy=False)
+        return Deviations.uncentred(matrix, np.arange(len(matrix)), sources)
+
     def take(self, rows: Ints) -> "PatientTable":
         return PatientTable(
-            self.values[rows],
+            self.deviations.of_patients(rows),
             self.panel,
             self.follow_up.take(rows),
             [self.sources[row] for row in rows],

@@ -8,8 +8,10 @@ import numpy as np
 
 from oncodrift.arrays import Floats, Ints
 from oncodrift.stats.blocks import blocks
+from oncodrift.stats.gaps import has_gaps
 from oncodrift.stats.scale import Matrix, reciprocal
 from oncodrift.stats.significance import false_discovery_rates, two_sided_p
+from oncodrift.survival.deviations import Deviations
 from oncodrift.survival.model import RiskSettings
 from oncodrift.survival.risksets import FollowUp, RiskSets
 
@@ -32,7 +34,7 @@ def screens_all_genes(settings: RiskSettings) -> bool:
 
 
 def choose_genes(
-    values: Matrix, panel: Ints, follow_ups: Sequence[FollowUp], settings: RiskSettings
+    values: Matrix | Deviations, panel: Ints, follow_ups: Sequence[FollowUp], settings: RiskSettings
 ) -> list[Choice]:
     """The columns to fit, for each version of the outcomes. Many versions cost little more.
 
@@ -46,7 +48,7 @@ def choose_genes(
         return [Choice(np.arange(values.shape[1]))] * len(follow_ups)
     searched = np.arange(values.shape[1]) if settings.screen else panel
     chosen = []
-    for z in score_tests(values if settings.screen else values[:, panel], follow_ups):
+    for z in score_tests(values if settings.screen else values.take(panel, axis=1), follow_ups):
         best = np.flatnonzero(np.abs(z) > Z_AT_SCREEN_FDR)
         best = best[np.argsort(-np.abs(z[best]), kind="stable")]
         passed = best[false_discovery_rates(two_sided_p(z[best]), len(z)) <= SCREEN_FDR]
@@ -57,7 +59,7 @@ def choose_genes(
     return chosen
 
 
-def score_tests(values: Matrix, follow_ups: Sequence[FollowUp]) -> Floats:
+def score_tests(values: Matrix | Deviations, follow_ups: Sequence[FollowUp]) -> Floats:
     """Versions by genes: the z of Cox's score test, from a few matrix products.
 
     The variance is the larger of the model's and the residuals' own. Either alone lets a gene
@@ -68,14 +70,15 @@ def score_tests(values: Matrix, follow_ups: Sequence[FollowUp]) -> Floats:
     weights = np.vstack([expected, residuals**2, residuals]).astype(np.float32)
     first: Floats = np.zeros((len(weights), values.shape[1]))
     second: Floats = np.zeros((2 * len(follow_ups), values.shape[1]))
-    for columns in blocks(values.shape[1], len(values), BLOCK_CELLS, least=16):
-        block = values[:, columns].astype(np.float32)
-        if values.dtype.kind == "f":
+    # Any one patient is near enough to the mean to keep float32 sums of squares accurate.
+    origin = np.nan_to_num(values[0].astype(np.float32))
+    for patients in blocks(len(values), len(origin), BLOCK_CELLS, least=2 * len(weights)):
+        block = values[patients].astype(np.float32)
+        if has_gaps(block):
             block[np.isnan(block)] = 0
-        # Any one patient is near enough to the mean to keep float32 sums of squares accurate.
-        block -= block[0].copy()
-        first[:, columns] = weights @ block
-        second[:, columns] = weights[: len(second)] @ np.square(block, out=block)
+        block -= origin
+        first += weights[:, patients] @ block
+        second += weights[: len(second), patients] @ np.square(block, out=block)
     totals = weights.sum(axis=1, dtype=np.float64).reshape(3, -1, 1)
     first, second = (sums.reshape(-1, len(follow_ups), values.shape[1]) for sums in (first, second))
     mean = first[0] * reciprocal(totals[0])

@@ -8,13 +8,14 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Ints
+from oncodrift.stats.blocks import blocks
 from oncodrift.stats.intervals import Estimate
 from oncodrift.stats.significance import false_discovery_rates, p_value
 from oncodrift.survival.fitting import PatientTable
 from oncodrift.survival.insample import InSample, paper_analysis
 from oncodrift.survival.model import SUBTYPE, Risk, RiskModel, RiskSettings
 from oncodrift.survival.risksets import FollowUp
-from oncodrift.survival.screen import screen_genes
+from oncodrift.survival.screen import GeneFits, screen_genes
 from oncodrift.survival.validation import RiskValidation, hazard_ratio_from_log, validate
 
 Design = Literal["prospective", "held-out", "cross-validated"]
@@ -121,7 +122,9 @@ def _gene_effects(
     model: RiskModel, training: PatientTable, names: Sequence[str], listed: Ints
 ) -> list[GeneEffect]:
     """The gene table, with the smallest p-value first."""
-    screen = screen_genes(training.columns(listed), training.follow_up)
+    parts = blocks(max(len(listed), 1), len(training.values), 1 << 20, least=128)
+    fits = [screen_genes(training.columns(listed[part]), training.follow_up) for part in parts]
+    screen = GeneFits(*np.concatenate(fits, axis=1))
     # Genes from outside the panel were picked among all, and the rates must allow for that.
     picked = len(training.panel) < len(listed) < len(names)
     p, in_risk = screen.p, model.scale * model.main.weights if model.main else np.zeros(0)

@@ -40,6 +40,15 @@ def test_kaplan_meier_holds_its_last_step_between_events():
     assert ((low <= survival) & (survival <= high)).all()
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_kaplan_meier_and_its_limits_agree_with_lifelines(seed):
+    rng = np.random.default_rng(seed)
+    time, event = rng.integers(0, 12, 25).astype(float), rng.random(25) < seed / 7
+    fitted = KaplanMeierFitter().fit(time, event)
+    expected = np.hstack([fitted.survival_function_, fitted.confidence_interval_]).T
+    np.testing.assert_allclose(kaplan_meier(time, event, fitted.timeline), expected, atol=1e-12)
+
+
 def test_the_log_rank_test_and_the_numbers_at_risk_agree_with_lifelines():
     values, follow_up = cohort(effect=0.3)
     time, event, _ = follow_up

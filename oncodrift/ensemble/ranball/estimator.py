@@ -32,6 +32,8 @@ class RanBALL(LinearProfileClassifier):
         Replace each profile by the normal scores of its genes' ranks.
     genes
         Keep this many genes, chosen and weighted by how much of their variance is between classes.
+    copy
+        If False, a fit may overwrite its ``X``, which saves that much memory.
     random_state
         The seed of the projections.
 
@@ -59,12 +61,14 @@ class RanBALL(LinearProfileClassifier):
         dimensions: int = 1200,
         ranks: bool = False,
         genes: int | None = None,
+        copy: bool = True,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.members = members
         self.dimensions = dimensions
         self.ranks = ranks
         self.genes = genes
+        self.copy = copy
         self.random_state = random_state
 
     def _learn(self, values: Values, codes: Ints, samples: Sequence[Sample] | None) -> Predictor:
@@ -75,8 +79,10 @@ class RanBALL(LinearProfileClassifier):
             seed=int(check_random_state(self.random_state).randint(2**31)),
         )
         check_flag("ranks", self.ranks)
+        check_flag("copy", self.copy)
+        copy = self.copy or not values.flags.writeable
         if self.ranks:
-            values = score_rows(values)
-        values = without_gaps(values)
+            values = score_rows(values, copy=copy)
+        values = without_gaps(values, copy=copy and not self.ranks)
         fitted = fit_ranball(values, codes, ClassMoments.fit(values, codes), design, calibrate=True)
         return replace(fitted, ranks=bool(self.ranks))

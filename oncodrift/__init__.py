@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from oncodrift.api.model_cards import ModelCard
     from oncodrift.api.model_files import export, models
     from oncodrift.api.replaying import Replay, replay
-    from oncodrift.api.reviewing import review
+    from oncodrift.api.reviewing import record_reviews, review
     from oncodrift.api.simulating import simulate
     from oncodrift.api.survival_analysis import SurvivalAnalysis, evaluate_survival
     from oncodrift.api.training import ReferenceModel, train
@@ -73,6 +73,7 @@ __all__ = [
     "load",
     "models",
     "read_cohort",
+    "record_reviews",
     "replay",
     "restore",
     "review",
@@ -93,7 +94,7 @@ _NAMES_BY_MODULE = {
     "api.model_cards": ("ModelCard",),
     "api.model_files": ("export", "models"),
     "api.replaying": ("Replay", "replay"),
-    "api.reviewing": ("review",),
+    "api.reviewing": ("record_reviews", "review"),
     "api.simulating": ("simulate",),
     "api.survival_analysis": ("SurvivalAnalysis", "evaluate_survival"),
     "api.training": ("ReferenceModel", "train"),

@@ -4,8 +4,8 @@ Run it once for each new format, with the code that writes that format:
 
     python -m scripts.build_state_fixture tests/store/fixtures
 
-The samples are synthetic. The state has a reference, an erasure, changed settings, corrections,
-waiting messages, Kafka offsets, unsent answers, a pin, and entries that follow its snapshot.
+The samples are synthetic. The state has a reference, an erasure, changed settings, corrections, a
+review, waiting messages, Kafka offsets, unsent answers, a pin, and entries after its snapshot.
 """
 
 import json
@@ -50,6 +50,7 @@ def send(http: TestClient) -> None:
     post("labels", sample_id=ids[23], label="mistyped", revision=1)
     post("labels", sample_id=ids[23], label=samples[23].label, revision=2)
     post("labels", sample_id=ids[24], label=None, revision=1)
+    post("reviews", sample_id=ids[28], action="confirm", reviewer="AB", note="By IHC")
     post("labels", sample_id=ids[SERVED], label=samples[SERVED].label)
     post("outcomes", sample_id=ids[SERVED], time=12.5, event=True)
     post("gene-lists", genes=streams.cohort().genes)

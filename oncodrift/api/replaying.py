@@ -18,15 +18,17 @@ from oncodrift.api.classifying import TrainedModel, calls_frame
 from oncodrift.api.data import Data, several
 from oncodrift.api.labelling import Labels
 from oncodrift.api.results import Result, SummaryDict, frame_of, write_json
-from oncodrift.api.reviewing import review_frame, review_rows
+from oncodrift.api.reviewing import review_frame
 from oncodrift.api.training import Setup
 from oncodrift.engine.summary import Summary, summarise
 from oncodrift.phrases import some
 from oncodrift.reports.page import Section
+from oncodrift.reports.review import review_rows
 from oncodrift.reports.spreadsheet import save_csv
 from oncodrift.reports.stream import stream_sections
 from oncodrift.reports.style import count_of
 from oncodrift.reports.survival import headline_rows
+from oncodrift.store.browsing import in_review_order
 from oncodrift.store.entries import StoredEvent
 from oncodrift.store.folder import FORMAT
 from oncodrift.stream import replay as feeding
@@ -117,7 +119,8 @@ def replay(
             for answer, (cohort, row) in zip(answers, rows, strict=True)
         ]
         model = TrainedModel(engine.model, setup.state, origin=setup.origin(learner))
-        review = review_rows(learner.journal.sample(c.samples[row].sample_id) for c, row in rows)
+        stored = (learner.journal.sample(c.samples[row].sample_id) for c, row in rows)
+        review = [*review_rows(in_review_order(stored))]
         setup.warn_of_unknown_names(engine)
         return Replay(answers, learner.journal.events(), summarise(engine), review, model)
 
@@ -170,7 +173,7 @@ class Replay(Result):
 
     @cached_property
     def review(self) -> "pd.DataFrame":
-        """The samples that need a person, ranked as by `review`: which to label next."""
+        """The samples that need a person, as `review` lists them."""
         return review_frame(self._review)
 
     @cached_property

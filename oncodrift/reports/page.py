@@ -28,6 +28,12 @@ class Link(Struct, tag="link"):
     tone: Tone | None = None
 
 
+class Links(Struct, tag="links"):
+    """Links in a row, such as the counts that cut a list."""
+
+    links: Sequence[Link]
+
+
 class Swatch(Struct, tag="swatch"):
     text: str
     colour: str
@@ -125,7 +131,20 @@ class Fold(Struct, tag="fold"):
     tone: Tone | None = None
 
 
-Block = Text | Notice | Table | Chart | Bars | Headline | Figures | Download | Columns | Fold | Link
+Block = (
+    Text
+    | Notice
+    | Table
+    | Chart
+    | Bars
+    | Headline
+    | Figures
+    | Download
+    | Columns
+    | Fold
+    | Link
+    | Links
+)
 
 
 class Section(Struct):

@@ -15,6 +15,11 @@ def _cell(value: object) -> object:
     return "" if value != value else value
 
 
+def unguarded(cell: str) -> str:
+    """The text of a cell that was written here, without the mark that kept it from being run."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
 def write_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write a table as CSV. None and NaN become empty cells."""
     writer = csv.writer(file, lineterminator="\n")

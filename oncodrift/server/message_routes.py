@@ -11,7 +11,7 @@ from oncodrift.server.bodies import read_body, work_on
 from oncodrift.server.replies import reply_to_each
 from oncodrift.server.schemas import Schemas
 from oncodrift.server.service import Service
-from oncodrift.stream.answers import Answer, Receipt, Registered
+from oncodrift.stream.answers import Answer, Receipt, Registered, ReviewReceipt
 from oncodrift.stream.decoding import KINDS, Bytes, Decoder, names_in, split_batch
 from oncodrift.stream.messages import ClassifyRequest
 from oncodrift.stream.refusals import Busy, Fault
@@ -23,6 +23,7 @@ ROUTES = {
     "profiles": (Answer, "Call a profile, keep it, and learn its label"),
     "labels": (Receipt, "Give or correct a sample's subtype"),
     "outcomes": (Receipt, "Give or extend a sample's follow-up"),
+    "reviews": (ReviewReceipt, "Confirm, relabel or dismiss a sample of the review list"),
     "gene-lists": (Registered, "Register the gene ids of compact profiles"),
 }
 

@@ -9,6 +9,8 @@ from prometheus_client.registry import Collector
 
 from oncodrift.engine.summary import Summary
 from oncodrift.server.service import Service
+from oncodrift.store.browsing import list_sizes
+from oncodrift.store.reasons import REASONS
 from oncodrift.stream.following import Follower
 
 ALARMS = ("feature_drift", "source_shift", "accuracy_drop")
@@ -88,13 +90,14 @@ class LearningMetrics(Collector):
     def _counts(self) -> Iterator[Metric]:
         with self._service.journal() as journal:
             calls, events = journal.calls_issued(), journal.event_counts()
-            waiting = journal.review_counts()
+            sizes = list_sizes(journal)
         yield _counter("calls", "Journalled calls", "status", calls)
         yield _counter("alarms", "Alarms raised", "kind", {k: events.get(k, 0) for k in ALARMS})
         review = GaugeMetricFamily("oncodrift_review_samples", "To review", labels=["reason"])
-        for reason, count in waiting.items():
-            review.add_metric([reason], count)
+        for reason in REASONS:
+            review.add_metric([reason], sizes[reason])
         yield review
+        yield _gauge("review_list_length", "Samples on the review list", sizes["review"])
 
 
 def _quality(summary: Summary) -> Iterator[Metric]:

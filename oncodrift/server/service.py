@@ -22,7 +22,7 @@ from oncodrift.store.entries import Counts
 from oncodrift.store.playback import Progress
 from oncodrift.store.queries import Queries, reading
 from oncodrift.store.topics import GapTotals, Topics
-from oncodrift.stream.answers import Answer, Receipt, Registered
+from oncodrift.stream.answers import Reply
 from oncodrift.stream.configuring import configure
 from oncodrift.stream.decoding import Decoder
 from oncodrift.stream.learner import MAX_WAITING, rejection_of
@@ -138,12 +138,10 @@ class Service:
         with self.journal() as journal:
             return journal.gene_list(digest)
 
-    def submit(self, message: Message) -> Future[Answer | Receipt | Registered]:
+    def submit(self, message: Message) -> Future[Reply]:
         return self.submit_all([message])[0]
 
-    def submit_all(
-        self, messages: Sequence[Message]
-    ) -> list[Future[Answer | Receipt | Registered]]:
+    def submit_all(self, messages: Sequence[Message]) -> list[Future[Reply]]:
         """Each future is settled once its message is on the disk. A full queue takes none."""
         self.loop.check_room(len(messages))
         return [self.loop.submit(partial(State.take, message=message)) for message in messages]

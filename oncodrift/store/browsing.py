@@ -1,31 +1,43 @@
-"""The dashboard's lists of samples: the queue that each is in, and paging through them."""
+"""The review list and the other lists of samples: their order, their sizes, and paging."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, get_args
 
+from msgspec.json import Decoder
+
 from oncodrift.store.entries import StoredSample
+from oncodrift.store.issued import SampleRow
 from oncodrift.store.queries import LAST, Queries
+from oncodrift.store.reasons import BITS, LISTED, Mark, marks_of, worth_of
 
-QueueName = Literal[
-    "training", "agreed", "resolved", "unlabelled", "uncalled", "audit", "disputed", "doubtful"
-]
-"""The names of ``entries.Queue`` in addresses and exports, in its order."""
+Listing = Literal["review", Mark, "all"]
+"""The review list, the samples with one reason or other mark, or all of them."""
 
-Listing = Literal["all", "review", QueueName]
-QUEUES: tuple[QueueName, ...] = get_args(QueueName)
-FOR_REVIEW = QUEUES[QUEUES.index("uncalled") :]
+LISTINGS: tuple[Listing, ...] = get_args(Listing)
 
 _MATCHES = (
     "(sample_id LIKE :part ESCAPE '!' "
     "OR :text COLLATE NOCASE IN (source, run, patient_id, label, top))"
 )
+_decode_row = Decoder(SampleRow).decode
+
+
+class Filter(NamedTuple):
+    """Which samples a list is cut to. An empty field lets all through.
+
+    ``text`` is part of an id, or the whole of a source, run, patient id or subtype.
+    """
+
+    source: str = ""
+    run: str = ""
+    text: str = ""
 
 
 class Cursor(NamedTuple):
-    """A place in a list. It stays put when its sample is labelled, and so leaves the list."""
+    """A place in a list. It stays put when its sample is reviewed, and so leaves the list."""
 
-    queue: int = len(QUEUES)
+    marks: int = LAST
     worth: float = 0.0
     seq: int = LAST
 
@@ -35,47 +47,84 @@ class Listed(NamedTuple):
     stored: StoredSample
 
 
-TOP = Cursor()
+TOP, UNFILTERED = Cursor(), Filter()
 
 
-def queue_sizes(journal: Queries) -> dict[Listing, int]:
-    sizes: dict[Listing, int] = {QUEUES[queue]: n for queue, n in journal.queue_counts().items()}
-    return sizes | {"all": sum(sizes.values()), "review": sum(map(sizes.__getitem__, FOR_REVIEW))}
+def list_sizes(journal: Queries, only: Filter = UNFILTERED) -> dict[Listing, int]:
+    """How many samples each list has. A sample with several reasons counts under each."""
+    query = "SELECT marks, samples FROM mark_counts"
+    tests, given = _tests(only)
+    if tests:
+        query = f"SELECT marks, count(*) FROM samples WHERE {' AND '.join(tests)} GROUP BY +marks"
+    counts = [row for row in journal.sql.execute(query, given) if row[0] is not None]
+    sizes: dict[Listing, int] = {"review": sum(n for marks, n in counts if marks >= LISTED)}
+    sizes |= {mark: sum(n for marks, n in counts if marks & BITS[mark]) for mark in get_args(Mark)}
+    return sizes | {"all": sum(n for _, n in counts)}
 
 
 def browse(
-    journal: Queries, listing: Listing, text: str = "", after: Cursor = TOP, limit: int = 25
+    journal: Queries,
+    listing: Listing,
+    only: Filter = UNFILTERED,
+    after: Cursor = TOP,
+    limit: int = 25,
+    offset: int = 0,
 ) -> list[Listed]:
-    """The samples that follow a place in a list.
+    """The samples that follow a place in a list."""
+    return [*walk(journal, listing, only, after, limit, offset)]
 
-    All samples go from the newest. Others go by queue, then by what a label would teach, then from
-    the newest. ``text`` is part of an id, or the whole of a source, run, patient id or subtype.
+
+def walk(
+    journal: Queries,
+    listing: Listing,
+    only: Filter = UNFILTERED,
+    after: Cursor = TOP,
+    limit: int = LAST,
+    offset: int = 0,
+) -> Iterator[Listed]:
+    """A list from a place on, one sample at a time.
+
+    The review list goes by the most pressing reason, then by further reasons, then by what a label
+    would teach, then from the newest. Unlabelled samples go by the last two, and the other lists
+    from the newest.
     """
-    if listing == "all":
-        tests, order = ["seq < :seq", *([_MATCHES] if text else [])], "seq DESC"
-        lowest = 0
+    tests, given = _tests(only)
+    key = ("marks", "worth", "seq")[{"all": 2, "reviewed": 2, "unlabelled": 1}.get(listing, 0) :]
+    if listing == "review":
+        tests.append(f"marks >= {LISTED}")
+    elif listing != "all":
+        tests.append(f"marks & {BITS[listing]}")
+        tests += [f"marks >= {BITS[listing]}"] if "marks" in key else []
+    if after == TOP:
+        tests += ["seq > 0"] if key == ("seq",) else []
     else:
-        queues = FOR_REVIEW if listing == "review" else (listing,)
-        lowest, highest = QUEUES.index(queues[0]), QUEUES.index(queues[-1])
-        after = min(after, Cursor(highest, float("inf")))
-        tests = ["queue >= :lowest", "(queue, worth, seq) < (:queue, :worth, :seq)"]
-        tests += [f"+seq IN (SELECT seq FROM samples WHERE {_MATCHES})"] if text else []
-        order = "queue DESC, worth DESC, seq DESC"
-    part = "%{}%".format(re.sub("[!%_]", r"!\g<0>", text))
-    rows = journal.sql.execute(
-        f"SELECT sample_id, queue, {'0.0' if listing == 'all' else 'worth'}, seq FROM samples "
-        f"WHERE {' AND '.join(tests)} ORDER BY {order} LIMIT :limit",
-        after._asdict() | {"text": text, "part": part, "lowest": lowest, "limit": limit},
+        tests.append(f"({', '.join(key)}) < ({', '.join(f':{name}' for name in key)})")
+    order = ", ".join(f"{name} DESC" for name in key)
+    # The places come from an index alone, so that no body is read to be sorted or skipped.
+    places = journal.sql.execute(
+        f"SELECT rowid FROM samples WHERE {' AND '.join(tests)} ORDER BY {order} "
+        "LIMIT :limit OFFSET :offset",
+        given | after._asdict() | {"limit": limit, "offset": offset},
     ).fetchall()
-    return [
-        Listed(Cursor(*place), stored)
-        for sample_id, *place in rows
-        if (stored := journal.sample(sample_id))
-    ]
+    query = "SELECT marks, worth, seq, body FROM samples WHERE rowid = ?"
+    for place in places:
+        *cursor, body = journal.sql.execute(query, place).fetchone()
+        yield Listed(Cursor(*cursor), _decode_row(body).sample())
 
 
-def browse_all(journal: Queries, listing: Listing, text: str = "") -> Iterator[Listed]:
-    after = TOP
-    while page := browse(journal, listing, text, after, 2000):
-        yield from page
-        after = page[-1].cursor
+def in_review_order(samples: Iterable[StoredSample | None]) -> list[StoredSample]:
+    """Those of some samples that are on the review list, in its order."""
+    ranked = {
+        Cursor(marks, worth_of(sample), sample.profile.seq): sample
+        for sample in samples
+        if sample and sample.profile and (marks := marks_of(sample) or 0) >= LISTED
+    }
+    return [ranked[place] for place in sorted(ranked, reverse=True)]
+
+
+def _tests(only: Filter) -> tuple[list[str], dict[str, object]]:
+    tests = [f"{name} = :{name}" for name in ("source", "run") if getattr(only, name)]
+    if only.text:
+        tests.append(f"+seq IN (SELECT seq FROM samples WHERE {_MATCHES})")
+    part = "%{}%".format(re.sub("[!%_]", r"!\g<0>", only.text))
+    return tests, only._asdict() | {"part": part}

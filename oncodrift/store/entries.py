@@ -4,7 +4,6 @@ These are the stored format, which ``tests/store/test_format.py`` pins. A new fi
 """
 
 import datetime
-import enum
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -18,28 +17,21 @@ Effect = Literal[
 ]
 """A ``waiting`` message has no profile yet. When that comes, a ``joined`` entry repeats it."""
 
-ReviewReason = Literal["doubtful", "audit", "unlabelled"]
-"""Why a person should look at a sample, the most pressing first."""
+Reason = Literal[
+    "control_failed",
+    "duplicate",
+    "sex_mismatch",
+    "patient_discordant",
+    "doubtful",
+    "disputed",
+    "mixture",
+    "new_class",
+    "audit",
+    "not_called",
+]
+"""Why a person should look at a sample, the most pressing first. The order is stored."""
 
-
-class Queue(enum.IntEnum):
-    """Where a sample stands in review: the higher, the more it needs a person. It is stored."""
-
-    REFERENCE = 0
-    CALLED_RIGHT = 1
-    UNCALLED_LABELLED = 2
-    CALLED_UNLABELLED = 3
-    UNCALLED_UNLABELLED = 4
-    AUDIT = 5
-    CALLED_WRONG = 6
-    DOUBTFUL = 7
-
-
-REVIEW_QUEUES: dict[ReviewReason, tuple[Queue, ...]] = {
-    "doubtful": (Queue.DOUBTFUL,),
-    "audit": (Queue.AUDIT,),
-    "unlabelled": (Queue.UNCALLED_UNLABELLED, Queue.CALLED_UNLABELLED),
-}
+Action = Literal["confirm", "relabel", "dismiss"]
 
 
 class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -148,6 +140,23 @@ class FollowedUp(Tagged, frozen=True, tag="outcome"):
     source: str | None = None
 
 
+class Reviewed(Tagged, frozen=True, tag="review"):
+    """A person's decision on a sample, which left it with ``label``.
+
+    The ``settled`` reasons were dealt with as they stood ``after`` that entry, by this review or
+    an earlier one. ``digest`` is of the message, and tells its repeats.
+    """
+
+    sample_id: str
+    action: Action
+    reviewer: str
+    note: str
+    label: str | None
+    settled: tuple[Reason, ...]
+    after: int
+    digest: str
+
+
 Entry = (
     Started
     | Configured
@@ -159,6 +168,7 @@ Entry = (
     | Called
     | Labelled
     | FollowedUp
+    | Reviewed
 )
 
 
@@ -229,6 +239,11 @@ class StoredSample(Struct):
     sought: Sought | None = None
     copy_of: str | None = None
     comparison: ControlResult | None = None
+    reviewed: Reviewed | None = None
+    labelled_beforehand: bool = False
+    """Whether the label that stands came with the profile or before it."""
+    new_class: bool = False
+    """Whether it was called or labelled as a class that the model was not trained on."""
 
     @property
     def label(self) -> str | None:
@@ -238,26 +253,6 @@ class StoredSample(Struct):
     def doubtful(self) -> bool:
         """Whether the model doubts the label, and nobody has confirmed it."""
         return self.labelled is not None and self.labelled.doubtful
-
-    @property
-    def queue(self) -> Queue | None:
-        if self.profile is None:
-            return None
-        if self.doubtful:
-            return Queue.DOUBTFUL
-        if self.profile.reference:
-            return Queue.REFERENCE
-        call = self.profile.record.call
-        if call.status != "called":
-            return Queue.UNCALLED_LABELLED if self.label else Queue.UNCALLED_UNLABELLED
-        if self.label:
-            return Queue.CALLED_RIGHT if self.label == call.top else Queue.CALLED_WRONG
-        return Queue.AUDIT if call.audit else Queue.CALLED_UNLABELLED
-
-    @property
-    def review(self) -> ReviewReason | None:
-        queue = self.queue
-        return next((reason for reason, queues in REVIEW_QUEUES.items() if queue in queues), None)
 
 
 class StoredEvent(Struct, frozen=True):

@@ -18,15 +18,17 @@ from oncodrift.store.entries import (
     Flagged,
     FollowedUp,
     Labelled,
+    Reviewed,
     Sought,
     StoredProfile,
     StoredSample,
 )
+from oncodrift.store.reasons import marks_of, worth_of
 from oncodrift.survival.model import Risk
 
 _COLUMNS = (
     "seq, position, reference, source, run, patient_id, status, top, distance, worth, "
-    "label, queue, body"
+    "label, marks, body"
 )
 _PLACES = ", ".join(f"?{place}" for place in range(2, 15))
 SAVE_SAMPLE = (
@@ -151,6 +153,9 @@ class SampleRow(Struct, frozen=True, omit_defaults=True, tag="sample"):
     sought: Sought | None = None
     copy_of: str | None = None
     comparison: ControlResult | None = None
+    reviewed: Reviewed | None = None
+    labelled_beforehand: bool = False
+    new_class: bool = False
 
     @classmethod
     def of(cls, sample: StoredSample) -> Self:
@@ -164,7 +169,9 @@ class SampleRow(Struct, frozen=True, omit_defaults=True, tag="sample"):
         if self.profile:
             seq, details, issued = self.profile
             profile = StoredProfile(seq, details, issued.record())
-        return StoredSample(**asdict(self) | {"profile": profile})
+        fields = asdict(self)
+        fields["profile"] = profile
+        return StoredSample(**fields)
 
 
 def columns_of(sample: StoredSample) -> tuple[object, ...]:
@@ -174,10 +181,5 @@ def columns_of(sample: StoredSample) -> tuple[object, ...]:
     if sample.profile and row.profile:
         seq, details, call = row.profile
         known = seq, call.position, call.reference, details.source, details.run, details.patient_id
-        known += (
-            call.status,
-            call.top,
-            call.distance,
-            0.0 if sample.label else sample.profile.record.value,
-        )
-    return sample.sample_id, *known, sample.label, sample.queue, encode(row, enc_hook=float)
+        known += call.status, call.top, call.distance, worth_of(sample)
+    return sample.sample_id, *known, sample.label, marks_of(sample), encode(row, enc_hook=float)

@@ -28,6 +28,7 @@ from oncodrift.store.entries import (
     Pinned,
     Reference,
     Relearned,
+    Reviewed,
     Started,
     StoredProfile,
 )
@@ -51,6 +52,8 @@ class Snapshot(Struct, eq=False):
     engine: Engine = field(default_factory=lambda: Engine.start((), Settings()))
     position: int = 0
     genes_are_fixed: bool = False
+    trained_classes: tuple[str, ...] = ()
+    """Those of the reference cohorts or the model file."""
 
 
 class Playback:
@@ -101,6 +104,9 @@ class Playback:
             case FollowedUp(effect="recorded" | "joined" | "corrected"):
                 stored = self._stored(entry.sample_id)
                 engine.follow_up(self._profile(stored), stored.record, entry.time, entry.event)
+            case Reviewed(action="confirm" | "relabel", label=str()):
+                stored = self._stored(entry.sample_id)
+                engine.confirm(self._profile(stored), stored.record)
             case Relearned():
                 engine.relearn()
             case Decided(_, positions, name):
@@ -108,6 +114,7 @@ class Playback:
             case Started(_, settings, bytes(file)):
                 model = _model_file(file).model
                 self.snapshot = Snapshot(Engine.start_from(model, make_settings(settings)))
+                self.snapshot.trained_classes = model.classes
             case Started(genes, settings):
                 self.snapshot = Snapshot(Engine.start(genes, make_settings(settings)))
                 self.snapshot.genes_are_fixed = bool(genes)
@@ -117,6 +124,7 @@ class Playback:
                 engine.begin_reference()
             case Reference():
                 engine.end_reference()
+                self.snapshot.trained_classes = tuple(engine.classes)
             case Pinned(version=None):
                 engine.pin(None)
             case Pinned(int(version), at):

@@ -6,7 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -14,13 +14,10 @@ import numpy as np
 from oncodrift.arrays import Values
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.store.entries import (
-    REVIEW_QUEUES,
     Counts,
     Entry,
     Logged,
-    Queue,
     Rejection,
-    ReviewReason,
     StoredEvent,
     StoredProfile,
     StoredSample,
@@ -29,6 +26,7 @@ from oncodrift.store.entries import (
 from oncodrift.store.issued import SampleRow
 from oncodrift.store.migration import CUT_TO_THE_MODEL, connect_upgraded
 from oncodrift.store.packing import Damaged
+from oncodrift.store.reasons import BITS
 from oncodrift.store.state_files import StateFiles
 
 T = TypeVar("T")
@@ -82,27 +80,12 @@ class Queries:
         query = "SELECT DISTINCT source, material FROM standards WHERE material IS NOT NULL"
         return sorted(self.sql.execute(query))
 
-    def review(
-        self, reason: ReviewReason | Literal[""] = "", limit: int = 50, offset: int = 0
-    ) -> list[StoredSample]:
-        """The samples that need a person: by reason, then by how much a label would teach."""
-        found: list[StoredSample] = []
-        for each, count in self.review_counts().items():
-            if reason in ("", each):
-                queues = ", ".join(map(str, REVIEW_QUEUES[each]))
-                where = f"queue IN ({queues}) ORDER BY worth DESC, seq DESC LIMIT ? OFFSET ?"
-                found += self._samples_where(where, limit - len(found), offset)
-                offset = max(offset - count, 0)
-        return found
-
-    def review_counts(self) -> dict[ReviewReason, int]:
-        """How many samples need a person, for each reason. A sample has one reason."""
-        counts = self.queue_counts()
-        return {reason: sum(counts[q] for q in queues) for reason, queues in REVIEW_QUEUES.items()}
-
-    def queue_counts(self) -> dict[Queue, int]:
-        counts = dict(self.sql.execute("SELECT queue, samples FROM queue_counts"))
-        return {queue: counts.get(queue, 0) for queue in Queue}
+    def doubted(self) -> list[StoredSample]:
+        """The samples whose labels are doubtful, whether or not they have been reviewed."""
+        bits = BITS["doubtful"] | BITS["reviewed"]
+        marks = f"SELECT marks FROM mark_counts WHERE marks & {bits}"
+        found = self._samples_where(f"marks IN ({marks})")
+        return [sample for sample in found if sample.doubtful]
 
     def arrivals(self) -> Iterator[tuple[StoredSample, StoredProfile]]:
         """Every sample that has its profile, the latest first."""

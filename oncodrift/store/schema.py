@@ -7,12 +7,12 @@ NEW_IN_FORMAT_2 = """
 CREATE TABLE samples (
     sample_id TEXT PRIMARY KEY, seq INTEGER, position INTEGER, reference INTEGER, source TEXT,
     run TEXT, patient_id TEXT, status TEXT, top TEXT, distance REAL, worth REAL, label TEXT,
-    queue INTEGER, body BLOB NOT NULL
+    marks INTEGER, body BLOB NOT NULL
 );
 CREATE TABLE sent_genes (hash TEXT UNIQUE, body BLOB NOT NULL);
 CREATE INDEX profiles_by_genes ON profiles (genes);
 CREATE TABLE calls_issued (status TEXT PRIMARY KEY, count INTEGER NOT NULL);
-CREATE TABLE queue_counts (queue INTEGER PRIMARY KEY, samples INTEGER NOT NULL);
+CREATE TABLE mark_counts (marks INTEGER PRIMARY KEY, samples INTEGER NOT NULL);
 CREATE TABLE standards (
     sample_id TEXT PRIMARY KEY, seq INTEGER NOT NULL, source TEXT NOT NULL, run TEXT,
     material TEXT, outcome TEXT, body BLOB NOT NULL
@@ -66,14 +66,14 @@ _COUNTED = {
 
 
 def _count(row: str, sign: str) -> str:
-    """Add a sample to, or take it from, the counts of the whole, its source, run and queue."""
+    """Add a sample to, or take it from, the counts of the whole, its source, run and marks."""
     amounts = ", ".join(f"{sign}({test.format(row=row)})" for test in _COUNTED.values())
     sums = ", ".join(f"{name} = {name} + excluded.{name}" for name in _COUNTED)
-    queued = (
-        f"INSERT INTO queue_counts SELECT {row}.queue, {sign}1 WHERE {row}.queue IS NOT NULL "
+    marked = (
+        f"INSERT INTO mark_counts SELECT {row}.marks, {sign}1 WHERE {row}.marks IS NOT NULL "
         "ON CONFLICT DO UPDATE SET samples = samples + excluded.samples;"
     )
-    return queued + "".join(
+    return marked + "".join(
         f"INSERT INTO counts SELECT '{scope}', {source}, {run}, {amounts} "
         f"WHERE {run} IS NOT NULL AND {source} IS NOT NULL ON CONFLICT DO UPDATE SET {sums};"
         for scope, source, run in (
@@ -86,12 +86,12 @@ def _count(row: str, sign: str) -> str:
 
 FOR_QUERIES = f"""
 CREATE INDEX samples_for_search ON samples (
-    seq, sample_id, source, run, patient_id, label, top, queue
+    seq, sample_id, source, run, patient_id, label, top, marks
 );
 CREATE INDEX samples_by_position ON samples (position);
 CREATE INDEX samples_by_run ON samples (source, run, seq) WHERE run IS NOT NULL;
 CREATE INDEX samples_by_patient ON samples (patient_id, seq) WHERE patient_id IS NOT NULL;
-CREATE INDEX samples_by_queue ON samples (queue, worth, seq);
+CREATE INDEX samples_by_marks ON samples (marks, worth, seq, source, run);
 CREATE INDEX IF NOT EXISTS events_by_kind ON events (kind);
 CREATE INDEX IF NOT EXISTS counts_by_scope ON counts (scope);
 CREATE TRIGGER count_new AFTER INSERT ON samples BEGIN {_count("new", "+")} END;

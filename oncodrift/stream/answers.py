@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
 from oncodrift.engine.records import Call
-from oncodrift.store.entries import Effect
+from oncodrift.store.entries import Action, Effect, Reason
 
 COLUMNS = (
     "sample_id",
@@ -54,10 +54,26 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     note: str | UnsetType = UNSET
 
 
+class ReviewReceipt(Struct, frozen=True):
+    """The `label` that a review left, and the `reasons` for which the sample is still listed.
+
+    A `repeat` of an earlier message did nothing.
+    """
+
+    sample_id: str
+    action: Action
+    label: str | None
+    reasons: list[Reason]
+    repeat: bool
+
+
 class Registered(Struct, frozen=True):
     """The hash that later profiles name a gene list by."""
 
     gene_list: str
+
+
+Reply = Answer | Receipt | ReviewReceipt | Registered
 
 
 def answer_with(call: Call, sample_id: str | None, source: str, label: str | None) -> Answer:

@@ -32,6 +32,7 @@ from oncodrift.stream.messages import (
     Name,
     OutcomeMessage,
     ProfileMessage,
+    ReviewMessage,
 )
 from oncodrift.stream.refusals import TooLarge
 
@@ -39,10 +40,13 @@ T = TypeVar("T", bound=Struct)
 Bytes = bytes | bytearray | Raw
 
 JSON, MSGPACK = "application/json", "application/msgpack"
-KINDS: dict[str, type[ProfileMessage | LabelMessage | OutcomeMessage | GeneList]] = {
+KINDS: dict[
+    str, type[ProfileMessage | LabelMessage | OutcomeMessage | ReviewMessage | GeneList]
+] = {
     "profiles": ProfileMessage,
     "labels": LabelMessage,
     "outcomes": OutcomeMessage,
+    "reviews": ReviewMessage,
     "gene-lists": GeneList,
 }
 KEPT_LISTS = 16
@@ -146,6 +150,8 @@ class Decoder:
         if isinstance(found, ProfileMessage):
             return self._arrival(found, sample_id)
         _tidy(" ".join((getattr(found, "label", None) or "").split()), "label")
+        if isinstance(found, ReviewMessage):
+            found = _tidy_review(found)
         return replace(found, sample_id=sample_id)
 
     def request(self, data: Bytes, media: str = JSON) -> tuple[ClassifyRequest, Arrival]:
@@ -194,6 +200,13 @@ class Decoder:
                 f"{4 * len(ids):,}: a little-endian float32 for each gene"
             )
         return ids, np.frombuffer(found.values, "<f4")
+
+
+def _tidy_review(review: ReviewMessage) -> ReviewMessage:
+    if (reviewer := _tidy(" ".join(review.reviewer.split()), "reviewer")) is None:
+        raise InputError("reviewer is blank: give the name of the person who decided")
+    note = _tidy(" ".join(review.note.split()), "note") or ""
+    return replace(review, reviewer=reviewer, note=note)
 
 
 def _tidy(text: str | None, field: str) -> str | None:

@@ -6,7 +6,15 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from oncodrift.stream.messages import MAX_COVARIATES, MAX_GENES, MAX_MONTHS, MAX_NAME, GeneList
+from oncodrift.store.reasons import REASONS
+from oncodrift.stream.messages import (
+    MAX_COVARIATES,
+    MAX_GENES,
+    MAX_MONTHS,
+    MAX_NAME,
+    MAX_NOTE,
+    GeneList,
+)
 
 _NAME = f"text of 1 to {MAX_NAME} characters"
 _TEXT = f"text of at most {MAX_NAME} characters"
@@ -28,6 +36,11 @@ EXPECTED = {
     "revision": "a whole number, 0 or more",
     "time": f"a number of months from 0 to {MAX_MONTHS:,}",
     "event": "true or false",
+    "action": "confirm, relabel or dismiss",
+    "reviewer": _NAME,
+    "note": f"text of at most {MAX_NOTE:,} characters",
+    "reasons": f"a list of some of {', '.join(REASONS)}",
+    "seen": _TEXT,
 }
 """What each field of a message must be."""
 
@@ -84,4 +97,7 @@ def wrong_field(data: bytes, kind: type[Struct], codec: Any) -> str:
             if kind is GeneList:
                 return f"the field genes must be a list of 1 to {MAX_GENES:,} ids, each {_TEXT}"
             return f"the field {field.name} must be {EXPECTED.get(field.name, 'of another type')}"
+    unknown = [name for name in given if name not in kind.__struct_fields__]
+    if unknown and kind.__struct_config__.forbid_unknown_fields:
+        return f"the field {unknown[0][:MAX_NAME]!r} is not known"
     return "a field is given twice"

@@ -23,19 +23,20 @@ from oncodrift.store.entries import (
 )
 from oncodrift.store.journal import Journal
 from oncodrift.store.playback import Playback
-from oncodrift.store.queries import LAST
 from oncodrift.stream import findings
-from oncodrift.stream.answers import Answer, Receipt, Registered, answer_with
+from oncodrift.stream.answers import Answer, Receipt, Registered, Reply, answer_with
 from oncodrift.stream.findings import Finding
 from oncodrift.stream.messages import (
     Arrival,
     GeneList,
     LabelMessage,
     Message,
+    ReviewMessage,
     hash_genes,
 )
 from oncodrift.stream.profile_checks import check_genes, is_repeat
 from oncodrift.stream.refusals import Busy, Conflict
+from oncodrift.stream.reviews import record_review
 
 MAX_WAITING = 100_000
 MAX_GENE_LISTS = 1000
@@ -68,11 +69,13 @@ class Learner:
     def save(self, *, fully: bool = False) -> None:
         """Store the model. A learner with no folder has nowhere to."""
 
-    def take(self, message: Message) -> Answer | Receipt | Registered:
+    def take(self, message: Message) -> Reply:
         if isinstance(message, Arrival):
             return self.call(message)
         if isinstance(message, GeneList):
             return self._register(message.genes)
+        if isinstance(message, ReviewMessage):
+            return record_review(self, message)
         sample_id, revision = message.sample_id, message.revision
         source = (message.source or "").strip() or None
         if isinstance(message, LabelMessage):
@@ -110,7 +113,7 @@ class Learner:
                 self.enter(Relearned())
 
     def enter(self, entry: Entry) -> None:
-        """Journal and apply an entry that concerns no one sample."""
+        """Journal and apply an entry that is no profile, label or outcome."""
         self.journal.append(entry)
         self._apply(entry)
         if isinstance(entry, Relearned | Reference):
@@ -129,6 +132,7 @@ class Learner:
         if not record.reference:
             self.journal.count_call(record.call.status)
         sample = StoredSample(sample_id, StoredProfile(seq, details, record))
+        sample.new_class = self._is_of_new_class(sample)
         self.journal.save_sample(sample)
         self._report_events()
         early = self._early_findings(waiting, details.source)
@@ -137,7 +141,7 @@ class Learner:
         if label := self.engine.check_label(arrival.label):
             # A label that was sent by itself outranks the one on the profile.
             effect: Effect = "superseded" if sample.labelled else "recorded"
-            self._record(sample, Labelled(sample_id, label, 0, effect, None))
+            self._record(sample, Labelled(sample_id, label, 0, effect, None), beforehand=True)
         if outcome := findings.prevailing([e for e in early if isinstance(e, FollowedUp)]):
             self._record(sample, replace(outcome, effect="joined", source=None))
         answer = answer_with(record.call, sample_id, details.source, label)
@@ -167,7 +171,8 @@ class Learner:
         except InputError as error:  # The classes changed while it waited.
             self.reject(rejection_of(error, "waiting label", sample.sample_id))
         else:
-            self._record(sample, Labelled(sample.sample_id, label, early.revision, "joined", None))
+            joined = Labelled(sample.sample_id, label, early.revision, "joined", None)
+            self._record(sample, joined, beforehand=True)
 
     def _join(self, finding: Finding) -> Receipt:
         known = self.journal.sample(finding.sample_id)
@@ -208,7 +213,9 @@ class Learner:
                 raise
             return clean_label(label)
 
-    def _record(self, sample: StoredSample, finding: Finding) -> Finding:
+    def _record(
+        self, sample: StoredSample, finding: Finding, *, beforehand: bool = False
+    ) -> Finding:
         """Apply a finding, and journal it with the engine's verdict."""
         doubtful = self._apply(finding)
         if isinstance(finding, Labelled):
@@ -218,18 +225,28 @@ class Learner:
         self.journal.append(finding)
         if finding.effect != "superseded":
             if isinstance(finding, Labelled):
-                sample.labelled = finding
+                sample.labelled, sample.labelled_beforehand = finding, beforehand
+                sample.new_class = self._is_of_new_class(sample)
             else:
                 sample.outcome = finding
             self.journal.save_sample(sample)
         return finding
+
+    def _is_of_new_class(self, sample: StoredSample) -> bool:
+        """By its label or, with none, its call. To a stream with no training, nothing is new."""
+        trained = self.playback.snapshot.trained_classes
+        if not trained or sample.profile is None or sample.profile.reference:
+            return False
+        call = sample.profile.record.call
+        subtype = sample.label or (call.top if call.status == "called" else None)
+        return subtype is not None and subtype not in trained
 
     def _renew_doubts(self) -> None:
         """Mark the labels that the refitted model doubts. Histories keep what was first said."""
         doubted = {label.position for label in self.engine.doubtful_labels()}
         arrivals = (logged.entry for _, logged in self.journal.at_positions(doubted))
         named = [self.journal.sample(e.sample_id) for e in arrivals if isinstance(e, Called)]
-        for sample in (*self.journal.review("doubtful", LAST), *named):
+        for sample in (*self.journal.doubted(), *named):
             if sample and sample.profile and sample.labelled:
                 doubtful = sample.profile.record.position in doubted
                 sample.labelled = replace(sample.labelled, doubtful=doubtful)

@@ -10,12 +10,13 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from oncodrift.arrays import Values
 from oncodrift.profiles.cohort import Cohort
-from oncodrift.store.entries import Details
+from oncodrift.store.entries import Action, Details, Reason
 
 MAX_MESSAGE = 16 * 2**20
 MAX_BATCH = 1000
 MAX_GENES = 100_000
 MAX_NAME = 200
+MAX_NOTE = 2000
 MAX_COVARIATES = 1000
 MAX_MONTHS = 12_000
 DEFAULT_SOURCE = "default"
@@ -80,6 +81,23 @@ class OutcomeMessage(Struct, frozen=True, omit_defaults=True):
     source: Sender | None = None
 
 
+class ReviewMessage(Struct, frozen=True, omit_defaults=True):
+    """A person's decision on a sample. ``label`` is the subtype to relabel it as.
+
+    It settles the ``reasons`` that the reviewer saw, or else all. It is refused if the label is no
+    longer the one ``seen``. A ``request_id`` tells it from an earlier one in the same words.
+    """
+
+    sample_id: Name
+    action: Action
+    reviewer: Name
+    note: Annotated[str, Meta(max_length=MAX_NOTE)] = ""
+    label: Text | UnsetType | None = UNSET
+    reasons: Annotated[tuple[Reason, ...], Meta(max_length=100)] | None = None
+    seen: Text | UnsetType | None = UNSET
+    request_id: Name | None = None
+
+
 class GeneList(Struct, frozen=True):
     """The ids that the ``values`` of later profiles stand for."""
 
@@ -106,7 +124,7 @@ class Arrival:
     label: str | None = None
 
 
-Message = Arrival | LabelMessage | OutcomeMessage | GeneList
+Message = Arrival | LabelMessage | OutcomeMessage | ReviewMessage | GeneList
 
 
 def arrival_at(cohort: Cohort, row: int, *, labelled: bool = True) -> Arrival:

@@ -28,7 +28,7 @@ def test_train_names_a_swapped_label_until_the_sheet_is_corrected(oncodrift, cle
     reference.to_frame().assign(label=labels).to_csv(file)
     said = oncodrift("train", file, *state).err
     assert re.search(f"{wrong}: labelled {labels[wrong]} .*, looks like {first['top']}", said)
-    assert f"{wrong},reference,doubtful" in oncodrift("review", *state).out
+    assert f"{wrong},doubtful,reference" in oncodrift("review", *state).out
     reference.to_frame().assign(label=reference.labels).to_csv(file)
     assert wrong not in oncodrift("train", file, *state).err
     assert wrong not in oncodrift("review", *state).out
@@ -39,15 +39,14 @@ def test_a_mixture_is_the_sample_to_label_next(oncodrift, clear, tmp_path):
     new.loc["mixed"] = new.groupby(clear[80:].labels).mean().mean()
     api.train(clear[:80], state=tmp_path)
     result = api.replay(new, source=source, state=tmp_path)
-    assert set(result.review["sample_id"]) == set(new.index)
-    assert "mixed" in result.review.query("need == 'unlabelled'")["sample_id"].tolist()[:3]
-    audits = result.predictions.query("audit")["sample_id"]
-    assert set(result.review.query("need == 'audit'")["sample_id"]) == set(audits)
-    stored = api.review(tmp_path).query("need != 'doubtful'").reset_index(drop=True)
-    assert stored.equals(result.review)
-    printed = oncodrift("review", "--state", tmp_path, "--need", "unlabelled", "--limit", 2).out
-    listed = [row["sample_id"] for row in csv.DictReader(printed.splitlines())]
-    assert listed == stored.query("need == 'unlabelled'")["sample_id"].tolist()[:2]
+    assert "mixed" in result.review["sample_id"].tolist()
+    wanted = result.predictions.query("audit or status != 'called'")["sample_id"]
+    assert set(result.review["sample_id"]) == set(wanted)
+    assert api.review(tmp_path).equals(result.review)
+    ranked = api.review(tmp_path, reason="unlabelled")["sample_id"].tolist()
+    assert (set(ranked), "mixed" in ranked[:3]) == (set(new.index), True)
+    printed = oncodrift("review", "--state", tmp_path, "--reason", "unlabelled", "--limit", 2).out
+    assert [row["sample_id"] for row in csv.DictReader(printed.splitlines())] == ranked[:2]
 
 
 def test_the_closing_table_estimates_the_accuracy_of_all_samples(oncodrift, clear, tmp_path):

@@ -23,6 +23,7 @@ def calls(cohort, model, state, tmp_path, monkeypatch):
     """Each function, with the arguments of a call that would work and write in an empty folder."""
     monkeypatch.chdir(tmp_path)
     small = cohort[:20]
+    decisions = small.labels.to_frame().assign(action="confirm", reviewer="AB")
     return {
         oncodrift.read_cohort: {"data": small},
         oncodrift.inspect: {"data": small},
@@ -43,6 +44,7 @@ def calls(cohort, model, state, tmp_path, monkeypatch):
         oncodrift.backup: {"state": state, "file": "backup.zip"},
         oncodrift.restore: {"file": state / "state.json", "state": "state"},
         oncodrift.review: {"state": state},
+        oncodrift.record_reviews: {"state": state, "decisions": decisions},
         oncodrift.versions: {"state": state},
         oncodrift.rollback: {"state": state, "version": "latest"},
         oncodrift.forget: {"state": state, "sample_ids": "SYN000001"},

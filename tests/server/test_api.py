@@ -188,40 +188,6 @@ def test_a_learner_that_hangs_is_a_fault_until_it_goes_on(tmp_path, monkeypatch)
         wait_for(lambda: service.status().health.state == "waiting")
 
 
-def test_the_review_list_has_doubtful_labels_then_audits_then_what_would_teach_most(tmp_path):
-    cohort = streams.cohort(400)
-    profiles = [
-        {"sample_id": sample.sample_id, "genes": dict(zip(cohort.genes, values, strict=True))}
-        for sample, values in zip(cohort.samples, cohort.values.tolist(), strict=True)
-    ]
-    known = [each | {"label": cohort.samples[row].label} for row, each in enumerate(profiles[:150])]
-    with client_of(tmp_path) as http:
-        http.post("/v1/profiles", json=known)
-        calls = http.post("/v1/profiles", json=profiles[150:]).json()
-        audits = {call["sample_id"] for call in calls if call["audit"]}
-        sure = max((c for c in calls if not c["audit"]), key=lambda call: call["confidence"])
-        unlikely = min(sure["probabilities"], key=sure["probabilities"].get)
-        wrong = {"sample_id": sure["sample_id"], "label": unlikely}
-        assert http.post("/v1/labels", json=wrong).json()["doubtful"]
-        assert http.get(f"/v1/samples/{sure['sample_id']}").json()["doubtful"]
-
-        review = http.get("/v1/review", params={"limit": 1000}).json()
-        listed, counts = review["samples"], review["counts"]
-        assert (counts["audit"], counts["unlabelled"]) == (len(audits), 249 - len(audits))
-        assert [s["reasons"] for s in listed] == [[r] for r, n in counts.items() for _ in range(n)]
-        assert {s["sample_id"] for s in listed if s["reasons"] == ["audit"]} == audits != set()
-        values = [s["value"] for s in listed if s["reasons"] == ["unlabelled"]]
-        assert (values, values[0] > values[-1]) == (sorted(values, reverse=True), True)
-        page = http.get("/v1/review", params={"reason": "unlabelled", "offset": 2, "limit": 3})
-        assert page.json()["samples"] == listed[-len(values) :][2:5]
-        assert metrics_of(http)["oncodrift_review_samples", "audit"] == len(audits)
-
-        assert http.post("/v1/labels", json=wrong | {"revision": 1}).json()["effect"] == "confirmed"
-        after = http.get("/v1/review", params={"reason": "doubtful"}).json()
-        assert after["counts"]["doubtful"] == len(after["samples"]) == counts["doubtful"] - 1
-        assert http.get("/v1/review", params={"reason": "other"}).status_code == 422
-
-
 def test_counters_only_rise_through_an_erasure_and_a_restart(tmp_path):
     def counters(http):
         wait_for(lambda: ("oncodrift_accuracy", "all") in metrics_of(http))

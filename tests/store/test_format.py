@@ -19,6 +19,7 @@ from oncodrift.evaluation.progressive import Guesses
 from oncodrift.store import entries
 from oncodrift.store.issued import IssuedCall, SampleRow
 from oncodrift.store.packing import STAMPED
+from oncodrift.store.reasons import BITS
 from oncodrift.survival.model import Risk
 
 STORED = {
@@ -39,6 +40,10 @@ STORED = {
         "source?:str|none doubtful?:bool"
     ),
     "outcome": ("sample_id:str time:float event:bool revision:int effect:literal source?:str|none"),
+    "review": (
+        "sample_id:str action:literal reviewer:str note:str label:str|none settled:[literal] "
+        "after:int digest:str"
+    ),
     "call": (
         "position:int reference:bool cause?:str|none model_version:int top:str|none "
         "confidence:float|none status:literal reason:str|none coverage:float "
@@ -50,7 +55,8 @@ STORED = {
     ),
     "sample": (
         "sample_id:str profile:(int,Details,call)|none labelled:label|none outcome:outcome|none "
-        "flags?:[Flagged] sought?:literal|none copy_of?:str|none comparison?:ControlResult|none"
+        "flags?:[Flagged] sought?:literal|none copy_of?:str|none comparison?:ControlResult|none "
+        "reviewed?:review|none labelled_beforehand?:bool new_class?:bool"
     ),
     "Flagged": "flag:literal reason:str raised:int other?:str|none",
     "ControlResult": (
@@ -115,6 +121,14 @@ def test_the_stored_types_are_as_they_were_promised():
 )
 def test_no_stored_word_is_given_up(kind, words):
     assert set(get_args(kind)) >= set(words.split())
+
+
+def test_each_mark_keeps_its_bit():
+    marks = (
+        "reviewed unlabelled not_called audit new_class mixture disputed doubtful "
+        "patient_discordant sex_mismatch duplicate control_failed"
+    )
+    assert {mark: 2**bit for bit, mark in enumerate(marks.split())} == BITS
 
 
 def test_every_field_of_a_record_comes_back_from_the_journal():

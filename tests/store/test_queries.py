@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oncodrift.store.browsing import browse, list_sizes
 from oncodrift.store.cache import RECENT_VERSIONS, retained
 from oncodrift.stream.messages import LabelMessage
 from oncodrift.stream.state import open_state
@@ -63,7 +64,8 @@ def test_no_query_of_the_service_scans_or_sorts_a_growing_table(journal):
     queries = []
     journal.sql.set_trace_callback(queries.append)
     journal.samples(), journal.sample("S"), journal.history("S"), [*journal.at_positions([3])]
-    journal.review("audit"), journal.last_position()
+    browse(journal, "audit"), browse(journal, "review"), list_sizes(journal), journal.doubted()
+    journal.last_position()
     journal.counts("run"), journal.latest_events(kind="new_class")
     journal.changes("forget"), journal.events(3)
     journal.sql.set_trace_callback(None)
@@ -73,7 +75,7 @@ def test_no_query_of_the_service_scans_or_sorts_a_growing_table(journal):
 
 
 def bounded(plan):
-    return "CONSTANT" in plan or "queue_counts" in plan
+    return "CONSTANT" in plan or "mark_counts" in plan
 
 
 @given(st.lists(st.integers(1, 500), min_size=1, max_size=200))

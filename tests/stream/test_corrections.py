@@ -10,8 +10,8 @@ import pytest
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.summary import summarise
 from oncodrift.server.service import open_service
-from oncodrift.store.entries import Queue
 from oncodrift.store.folder import Folder
+from oncodrift.store.reasons import open_reasons
 from oncodrift.stream import state as states
 from oncodrift.stream.answers import StandingOutcome
 from oncodrift.stream.messages import LabelMessage, OutcomeMessage
@@ -149,23 +149,10 @@ def test_a_doubtful_label_says_so_until_it_is_confirmed(state):
     receipt = feed(state, [*ARRIVALS[:100], sample, label])[-1]
     assert (receipt.effect, receipt.doubtful) == ("recorded", True)
     assert feed(state, [label]) == [receipt]
-    assert sample.sample_id in [each.sample_id for each in journal.review("doubtful")]
+    assert sample.sample_id in [each.sample_id for each in journal.doubted()]
     receipt = feed(state, [LabelMessage(sample.sample_id, other, 1)])[0]
     assert (receipt.effect, receipt.doubtful) == ("confirmed", False)
-    assert journal.sample(sample.sample_id).queue == Queue.CALLED_WRONG
-
-
-def test_the_review_list_has_audits_first_and_then_what_would_teach_most(state):
-    feed(state, [*LEARNED[:25], *(replace(each, label=None) for each in ARRIVALS[25:])])
-    journal = state.journal
-    listed = [each for each in journal.review(limit=200) if not each.doubtful]
-    records = [each.profile.record for each in listed]
-    assert len(listed) == 135
-    assert 0 < sum(record.call.audit for record in records) == journal.review_counts()["audit"]
-    assert records == sorted(records, key=lambda record: (not record.call.audit, -record.value))
-    assert len({record.value for record in records}) > 50
-    pages = [each for offset in range(0, 150, 7) for each in journal.review("", 7, offset)]
-    assert pages == journal.review(limit=200)
+    assert open_reasons(journal.sample(sample.sample_id)) == ["disputed"]
 
 
 @pytest.mark.parametrize("held", ["frozen", "pinned"])

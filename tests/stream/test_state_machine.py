@@ -14,6 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from oncodrift.errors import InputError
 from oncodrift.store.backups import restore_backup, write_backup
+from oncodrift.store.browsing import list_sizes
 from oncodrift.store.folder import Folder
 from oncodrift.stream.messages import LabelMessage
 from oncodrift.stream.refusals import Unknown
@@ -185,7 +186,7 @@ class Lab(RuleBasedStateMachine):
         assert (totals.samples, totals.labelled) == (len(expected.calls), standing.total())
         assert totals.waiting == len(expected.labels) - len(expected.calls)
         assert sum(journal.calls_issued().values()) == expected.issued
-        assert sum(journal.queue_counts().values()) == len(expected.calls)
+        assert list_sizes(journal)["all"] == len(expected.calls)
         assert (engine.pinned is not None, engine.frozen) == (expected.pinned, expected.frozen)
         assert (engine.settings.classes, engine.settings.level) == (
             expected.classes,

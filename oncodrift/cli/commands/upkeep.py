@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,17 +13,29 @@ from oncodrift.cli.terminal import progress_bar, say
 
 def review(
     state: StateFolder,
-    need: Annotated[
-        Literal["doubtful", "audit", "unlabelled"] | None, Option(help="Default: all three.")
+    reason: Annotated[
+        str | None, Option(help="Only the samples with this reason; or unlabelled, or reviewed.")
     ] = None,
+    only_source: Annotated[str | None, Option(help="Only this source's samples.")] = None,
+    only_run: Annotated[str | None, Option(help="Only this run's samples.")] = None,
     limit: Annotated[int | None, Option(min=1, help="The most samples to list.")] = None,
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="First record the decisions in this table.")
+    ] = None,
     config: Config = None,
 ) -> None:
-    """List as CSV the labels to check, and the samples whose labels would teach most."""
-    from oncodrift.api.reviewing import REVIEW_COLUMNS, stored_review_rows
+    """List as CSV the samples that need a person, and record what was decided."""
+    from oncodrift.api.reviewing import stored_review_rows
+    from oncodrift.reports.review import REVIEW_COLUMNS
     from oncodrift.reports.spreadsheet import write_csv
+    from oncodrift.reports.style import count_of
 
-    write_csv(sys.stdout, REVIEW_COLUMNS, stored_review_rows(state, need, limit))
+    if record:
+        with progress_bar("Rebuilding") as progress:
+            new = oncodrift.record_reviews(state, record, progress=progress)
+        say(f"Recorded {count_of(new, 'new decision')}.")
+    rows = stored_review_rows(state, reason, only_source, only_run, limit)
+    write_csv(sys.stdout, REVIEW_COLUMNS, rows)
 
 
 def backup(

@@ -51,6 +51,7 @@ const BLOCKS = {
   text: ["p", (node, block) => (node.textContent = block.text)],
   notice: ["p", (node, block) => (node.textContent = block.text)],
   link: ["p", (node, block) => (node.replaceChildren(), drawCell(node, block))],
+  links: ["p", (node, block) => (node.replaceChildren(), block.links.forEach((link) => drawCell(node, link)))],
   columns: ["div", (node, block) => drawBlocks(node, block.blocks)],
   headline: ["div", drawHeadline],
   figures: ["dl", drawFigures],

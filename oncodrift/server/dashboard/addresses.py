@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 
 from fastapi import Query
 
-from oncodrift.store.browsing import TOP, Cursor, Listing
+from oncodrift.reports.page import Link
+from oncodrift.store.browsing import TOP, Cursor, Filter, Listing
 
-CURSOR = r"^(\d_-?\d{1,20}(\.\d{1,30})?(e[-+]\d{1,3})?_\d{1,18})?$"
+CURSOR = r"^(\d{1,18}_-?\d{1,20}(\.\d{1,30})?(e[-+]\d{1,3})?_\d{1,18})?$"
 
 ViewName = Literal[
     "overview",
@@ -33,20 +34,35 @@ class ViewQuery:
 
     id: str = ""
     text: Annotated[str, Query(max_length=200)] = ""
+    source: Annotated[str, Query(max_length=200)] = ""
+    run: Annotated[str, Query(max_length=200)] = ""
     show: Listing = "review"
     after: Annotated[str, Query(pattern=CURSOR)] = ""
     mixed: bool = False
     colour: Colouring = "label"
 
     @property
+    def only(self) -> Filter:
+        return Filter(self.source, self.run, self.text)
+
+    @property
+    def listed(self) -> dict[str, str]:
+        """The part that names a list of samples."""
+        return {"show": self.show, **self.only._asdict()}
+
+    @property
     def cursor(self) -> Cursor:
         if not self.after:
             return TOP
-        queue, worth, seq = self.after.split("_")
-        return Cursor(int(queue), float(worth), int(seq))
+        marks, worth, seq = self.after.split("_")
+        return Cursor(int(marks), float(worth), int(seq))
 
 
-def place(view: ViewName, after: Cursor | None = None, **query: str) -> str:
+def place(view: ViewName, after: Cursor | None = None, /, **query: str) -> str:
     """An address, without what is empty."""
     query["after"] = "_".join(map(repr, after)) if after else ""
     return f"{view}?{urlencode({name: value for name, value in query.items() if value})}"
+
+
+def run_link(source: str, run: str) -> Link:
+    return Link(run, place("samples", show="all", source=source, run=run))

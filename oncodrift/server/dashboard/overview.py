@@ -14,7 +14,7 @@ from oncodrift.reports.style import count_of
 from oncodrift.server.dashboard.source_view import samples_link
 from oncodrift.server.dashboard.timeline import clock_time, landmarks, last_arrival
 from oncodrift.server.service import ServiceStatus
-from oncodrift.store.browsing import queue_sizes
+from oncodrift.store.browsing import list_sizes
 from oncodrift.store.queries import Queries
 
 HOW_TO_START = (
@@ -66,7 +66,7 @@ def _figures(summary: Summary | None, status: ServiceStatus, journal: Queries) -
             ),
             outstanding_figure(status.samples, status.labels),
             *([*overall_figures(summary), called_figure(summary)] if summary else []),
-            Figure("To review", f"{queue_sizes(journal)['review']:,}"),
+            Figure("To review", f"{list_sizes(journal)['review']:,}"),
             Figure("Rate", _rate(status.rate), f"last: {clock_time(last)}" if last else ""),
             Figure("Lag", f"{status.lag:,}", "messages waiting"),
             Figure("Model version", str(status.model_version), mode),

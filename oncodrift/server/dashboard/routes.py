@@ -15,13 +15,14 @@ from oncodrift.errors import InputError
 from oncodrift.reports.page import PLOTLY, STATIC, to_json
 from oncodrift.server.bodies import read_body
 from oncodrift.server.dashboard.addresses import ViewName, ViewQuery
-from oncodrift.server.dashboard.labelling import LabelEdit, save_label
+from oncodrift.server.dashboard.labelling import save_review
 from oncodrift.server.dashboard.live_map import LiveMap
 from oncodrift.server.dashboard.sample_list import list_csv
 from oncodrift.server.dashboard.upload import MOST_BYTES, Upload, classify_upload
 from oncodrift.server.dashboard.views import view
 from oncodrift.server.guard import Guard
 from oncodrift.server.service import Service
+from oncodrift.stream.messages import ReviewMessage
 
 T = TypeVar("T")
 
@@ -70,11 +71,14 @@ def add_dashboard(app: FastAPI, service: Service, guard: Guard) -> None:
         with service.journal() as journal:
             return Response(list_csv(journal, query), media_type="text/csv")
 
-    @private.post("/label")
-    async def label(request: Request) -> Response:
-        edit = _decoded(await read_body(request, 2**20), LabelEdit)
+    @private.post("/review")
+    async def review(request: Request) -> Response:
+        message = service.decoder.message("reviews", await read_body(request, 2**20))
+        assert isinstance(message, ReviewMessage)
         service.loop.check_room()
-        return _json(await asyncio.wrap_future(service.loop.submit(partial(save_label, edit=edit))))
+        return _json(
+            await asyncio.wrap_future(service.loop.submit(partial(save_review, message=message)))
+        )
 
     @private.post("/classify")
     async def classify(request: Request, form: Annotated[str, Query(max_length=8000)]) -> Response:

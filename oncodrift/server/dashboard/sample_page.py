@@ -1,4 +1,4 @@
-"""A stored sample's page: its call, its history and what the label form needs."""
+"""A stored sample's page: its call, its history and what the review form needs."""
 
 import functools
 from collections.abc import Sequence
@@ -10,33 +10,42 @@ from oncodrift.engine.model import Model
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.profile import Profile
 from oncodrift.reports.page import Block, Link, Notice, Section, Table, Text
+from oncodrift.reports.review import ADVICE, REASON_NAMES, review_text
 from oncodrift.reports.sample import SampleCall, driver_chart, sample_section
 from oncodrift.server.dashboard.addresses import ViewQuery, place
 from oncodrift.server.dashboard.sample_list import sample_place
 from oncodrift.server.dashboard.timeline import clock_time
 from oncodrift.store.browsing import browse
-from oncodrift.store.entries import Called, FollowedUp, Labelled, Logged, Queue, StoredProfile
+from oncodrift.store.entries import (
+    Called,
+    FollowedUp,
+    Labelled,
+    Logged,
+    Reason,
+    Reviewed,
+    StoredProfile,
+)
 from oncodrift.store.queries import Queries
+from oncodrift.store.reasons import open_reasons
 
 SHOWN_ENTRIES = 25
 
-
-WHY_REVIEW: dict[Queue | None, str] = {
-    Queue.DOUBTFUL: "The model doubts this label, so it counts for little. Confirm or correct it.",
-    Queue.CALLED_WRONG: "The label and the call differ. Check that the label is this sample's.",
-    Queue.AUDIT: "This call was drawn at random for audit. Its label keeps the calls checked.",
-}
 UNUSABLE = "This profile cannot be used, so its label is kept and scored, but teaches nothing."
 
 
 class SampleFacts(Struct):
-    """What the label form needs. ``following`` is the address of the next sample in the list."""
+    """What the review form needs.
+
+    ``subtype`` is the one that a reviewer would confirm, ``advice`` has a line for each of the
+    open ``reasons``, and ``following`` is the address of the next sample in the list.
+    """
 
     sample_id: str
     entry: int
     label: str | None
-    doubtful: bool
-    advice: str
+    subtype: str | None
+    reasons: list[Reason]
+    advice: list[tuple[str, str]]
     following: str | None
 
 
@@ -68,13 +77,16 @@ def sample_page(
             received=next(clock_time(e.received) for e in history if e.seq == arrival.seq),
         )
         sheet = _sheet(sample, stored_profile(journal, arrival, model), model, classes)
-    following = browse(journal, query.show, query.text, query.cursor, 2)
+    following = browse(journal, query.show, query.only, query.cursor, 2)
+    reasons = open_reasons(stored)
+    advice = [(REASON_NAMES[reason], ADVICE[reason]) for reason in reasons]
     facts = SampleFacts(
         stored.sample_id,
         arrival.seq,
         stored.label,
-        stored.doubtful,
-        WHY_REVIEW.get(stored.queue, "") if arrival.record.usable else UNUSABLE,
+        stored.label or (None if arrival.reference else arrival.record.call.top),
+        reasons,
+        advice if arrival.record.usable else [*advice, ("Unusable", UNUSABLE)],
         next((sample_place(f, query) for f in following if f.stored.sample_id != query.id), None),
     )
     blocks: list[Block] = [_history(history), Link("Show on the map", place("map", id=query.id))]
@@ -111,5 +123,7 @@ def _history(history: Sequence[Logged]) -> Table:
                 told = f"Label {label} ({effect})" if label else f"No label ({effect})"
             case FollowedUp(time=months, event=event, effect=effect):
                 told = f"{'Event' if event else 'No event'} at {months:.1f} months ({effect})"
+            case Reviewed() as review:
+                told = review_text(review)
         rows.append([clock_time(logged.received), told])
     return Table("What came for this sample", ["Time", "Message"], rows)

@@ -26,6 +26,8 @@ POLL_MS = 500
 SURVEY_EVERY = 1.0
 MOST_SILENCE = 5.0
 """Seconds to hold the other partitions back for one that has records and gives none."""
+HEADED_KINDS = {"gene-list": "gene-lists", "review": "reviews"}
+"""Messages that share a topic, to keep their order with its others, and are told by a header."""
 
 
 class TopicReader(KafkaWorker):
@@ -187,6 +189,5 @@ class TopicReader(KafkaWorker):
                 each.stored = ahead
 
     def _learn(self, kind: str, record: Any, state: State) -> None:
-        if header(record, KIND_HEADER) == "gene-list":
-            kind = "gene-lists"
+        kind = HEADED_KINDS.get(header(record, KIND_HEADER), kind)
         state.take(self._decoder.message(kind, *content_of(record)))

@@ -105,6 +105,7 @@ def test_the_token_is_asked_for_and_never_put_in_an_address(page, tmp_path):
         page.keyboard.press("Enter")
         expect(page.get_by_role("heading", name="Sample SYN000004")).to_be_visible()
         page.reload()
+        page.get_by_label("Your name").fill("AB")
         page.get_by_role("button", name="Save the label").click()
         expect(page.locator("#label output")).to_contain_text("Saved")
     assert not any("sesame" in address for address in addresses)
@@ -146,12 +147,12 @@ def test_names_stay_text_in_every_view_and_fit_a_phone(page, named):
         ("Map", "Map", MARKUP),
         ("Rejected", "Rejected messages", MARKUP),
         ("Genes", "Genes", "<b>x</b>"),
-        ("Samples", "Samples", FORMULA),
+        ("Review list", "Review list", FORMULA),
         (MARKUP, f"Sample {MARKUP}", TEMPLATE),
     ):
         page.get_by_role("link", name=link, exact=True).press("Enter")
         expect(page.get_by_role("heading", name=heading, exact=True)).to_be_visible()
-        if link == "Samples":
+        if link == "Review list":
             page.locator("[name=show]").select_option("all")
         if link == "Incidents":
             page.locator("summary", has_text="informative genes").first.press("Enter")

@@ -20,7 +20,7 @@ from tests.server.dashboard.live import (
 )
 
 WHOLE = cohort_of(180)
-LABEL = "**/dashboard/label"
+LABEL = "**/dashboard/review"
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +39,7 @@ def label_of(site, sample):
 def open_sample(page, site, sample):
     visit(page, site, f"sample?id={sample.sample_id}")
     expect(page.get_by_role("heading", name=f"Sample {sample.sample_id}")).to_be_visible()
+    page.get_by_label("Your name").fill("AB")
 
 
 def save(page, label):
@@ -92,7 +93,7 @@ def test_on_a_cut_link_nothing_is_claimed_and_sending_again_is_safe(page, site, 
             request.fetch()
         request.abort()
     expect(page.locator("#edits [data-tone=bad]")).to_contain_text(
-        f"not known whether “{sample.label}” was saved for {sample.sample_id}"
+        f"not known whether “{sample.label}” for {sample.sample_id} was saved"
     )
     assert label_of(site, sample) == (sample.label if arrived else None)
     page.get_by_role("button", name="Send again").click()
@@ -124,22 +125,6 @@ def test_a_second_users_label_stands_until_the_first_saves_again(page, browser, 
     assert label_of(site, sample) == mine
 
 
-def test_a_doubtful_label_heads_the_review_list_until_it_is_confirmed(page, site):
-    calls = (site.client.get(f"/v1/samples/{s.sample_id}").json() for s in WHOLE.samples[150:])
-    surest = max(calls, key=lambda call: call["confidence"])
-    visit(page, site, f"sample?id={surest['sample_id']}")
-    save(page, min(surest["probabilities"], key=surest["probabilities"].get))
-    expect(result(page)).to_contain_text("The model doubts it")
-    visit(page, site, f"samples?text={surest['sample_id']}")
-    expect(page.locator("tbody tr")).to_contain_text("Doubtful label")
-    page.locator("tbody a").click()
-    page.get_by_role("button", name="Confirm the label").click()
-    expect(result(page)).to_contain_text("Confirmed")
-    expect(page.get_by_role("button", name="Confirm the label")).to_be_hidden()
-    with site.service.journal() as journal:
-        assert not journal.sample(surest["sample_id"]).doubtful
-
-
 def test_a_list_keeps_its_place_leads_to_the_next_and_marks_what_was_seen(page, site):
     page.set_viewport_size({"width": 1000, "height": 450})
     visit(page, site, "samples")
@@ -161,7 +146,7 @@ def test_a_list_keeps_its_place_leads_to_the_next_and_marks_what_was_seen(page, 
         expect(page.get_by_role("link", name="SYN000133")).to_be_focused()
         assert page.evaluate("scrollY") == scrolled > 0
     page.reload()
-    expect(page.locator("tr.seen a")).to_have_text(["SYN000133", "SYN000132"])
+    expect(page.locator("tr.seen td:first-child a")).to_have_text(["SYN000133", "SYN000132"])
 
     name, text = downloaded(page, "Download the list")
     assert (name, len([*csv.DictReader(io.StringIO(text))])) == ("samples-all.csv", 180)

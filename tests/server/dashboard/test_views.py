@@ -14,7 +14,7 @@ from oncodrift.reports.stream import stream_sections
 from oncodrift.server.dashboard import routes, sample_list, upload
 from oncodrift.server.dashboard.addresses import ViewName
 from oncodrift.server.dashboard.timeline import landmarks
-from oncodrift.store.browsing import FOR_REVIEW, QUEUES
+from oncodrift.store.reasons import REASONS
 from tests.reports.streamed import other_label
 from tests.server.dashboard.live import as_csv, cohort_of, live, without_labels
 
@@ -40,8 +40,8 @@ def blocks(view):
 
 
 def listed(site, **query):
-    table = blocks(site.view("samples", **{"show": "all", **query}))[0]
-    return [row[0]["text"] for row in table.get("rows", ())]
+    found = blocks(site.view("samples", **{"show": "all", **query}))
+    return [row[0]["text"] for block in found for row in block.get("rows", ())]
 
 
 def rows_of(table):
@@ -72,12 +72,12 @@ def test_the_overview_counts_samples_and_outstanding_labels(site):
     assert figures["Model version"] == str(site.service.model.version)
 
 
-@pytest.mark.parametrize("show", ["all", "review", "agreed"])
+@pytest.mark.parametrize("show", ["all", "review", "unlabelled"])
 def test_paging_reaches_every_sample_of_a_list_once(site, show, monkeypatch):
     monkeypatch.setattr(sample_list, "PAGE", 3)
     seen, query = [], {"show": show}
     while query is not None:
-        table, *links = blocks(site.view("samples", **query))
+        _, table, *links = blocks(site.view("samples", **query))
         seen += [row[0]["text"] for row in table["rows"]]
         later = [link["place"] for link in links if link["text"] == "Next page"]
         query = dict(parse_qsl(later[0].partition("?")[2])) if later else None
@@ -85,13 +85,13 @@ def test_paging_reaches_every_sample_of_a_list_once(site, show, monkeypatch):
     assert show != "all" or seen == IDS[:80][::-1]
 
 
-def test_each_sample_is_in_one_queue_and_the_counts_are_of_the_lists(site):
+def test_the_counts_are_of_the_lists(site):
     sizes = {name: size for name, _, size in site.view("samples")["listing"]["lists"]}
     lists = {name: exported(site, name) for name in sizes}
     assert sizes == {name: len(rows) for name, rows in lists.items()}
-    assert sorted(row["sample_id"] for name in QUEUES for row in lists[name]) == IDS[:80]
-    assert "untrained" in {row["status"] for row in lists["resolved"]}
-    assert lists["review"] == [row for name in reversed(FOR_REVIEW) for row in lists[name]]
+    for reason in REASONS:
+        assert lists[reason] == [row for row in lists["review"] if reason in row["reasons"]]
+    assert sizes["review"] == sum(row["reasons"] != "" for row in lists["all"]) > 0
 
 
 def test_unlabelled_samples_go_by_what_a_label_would_teach(site):
@@ -108,7 +108,9 @@ def test_unlabelled_samples_go_by_what_a_label_would_teach(site):
         ({"text": "n00004"}, IDS[39:49]),
         ({"text": "RUN-2"}, IDS[20:40]),
         ({"text": "run-1", "show": "unlabelled"}, []),
-        ({"text": IDS[0], "show": "resolved"}, IDS[:1]),
+        ({"text": IDS[75], "show": "unlabelled"}, IDS[75:76]),
+        ({"run": "run-2", "source": WHOLE.samples[0].source}, IDS[20:40]),
+        ({"run": "run-2", "source": "another"}, []),
         ({"text": "%"}, []),
         ({"text": "SYN_"}, []),
         ({"text": "' OR 1 --"}, []),
@@ -229,7 +231,7 @@ def test_only_the_empty_page_is_open_without_the_token(tmp_path):
     with live(tmp_path, token="open-sesame") as site:
         assert "default-src 'none'" in site.client.get("/").headers["content-security-policy"]
         views = [site.client.get(f"/dashboard/views/{name}") for name in get_args(ViewName)]
-        others = [site.client.get("/dashboard/samples.csv"), site.client.post("/dashboard/label")]
+        others = [site.client.get("/dashboard/samples.csv"), site.client.post("/dashboard/review")]
         others.append(classify(site, b"x"))
         assert {answer.status_code for answer in [*views, *others]} == {401}
         assert site.client.get("/dashboard/pulse").json() is None

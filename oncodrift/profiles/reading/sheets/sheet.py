@@ -84,10 +84,15 @@ def is_row_numbers(cells: list[str]) -> bool:
     return is_numbering(numbers) or sorted(numbers) in (["0", "1"], ["1", "2"])
 
 
-def read_sheet(path: Path, options: ReadOptions) -> SampleSheet:
+def read_columns(path: Path, options: ReadOptions) -> Columns:
+    """A sheet's cells as text, under their headings."""
     with naming_file(path):
         from_geo = None if path.suffix.lower() in PARQUET else geo_sheet(path)
-        columns = from_geo or _columns(read_rows(path), options)
+        return from_geo or _columns(read_rows(path), options)
+
+
+def read_sheet(path: Path, options: ReadOptions) -> SampleSheet:
+    columns = read_columns(path, options)
     patients = path.with_name("data_clinical_patient.txt")
     if path.name == "data_clinical_sample.txt" and "PATIENT_ID" in columns and patients.exists():
         # cBioPortal keeps outcomes in a second sheet, by patient.

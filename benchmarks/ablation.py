@@ -74,8 +74,8 @@ WRONG: dict[str, Patches] = {
 }
 PLATFORMS: dict[str, Patches] = {
     "Imputation and shrinkage": {
-        "profiles.restoration.Restorer.restore": lambda restorer, features, *rest: Restored(
-            features=features, blur=_restore(restorer, features, *rest).blur
+        "profiles.restoration.Restorer.restore": lambda restorer, features, *rest, **left: Restored(
+            features=features, blur=_restore(restorer, features, *rest, **left).blur
         )
     },
     "Blur": {"ensemble.calibration.SEPARATION": 0},
@@ -91,8 +91,11 @@ PLATFORMS: dict[str, Patches] = {
     },
     "Student's t for the mix": {"profiles.sources._widening": lambda *_: 1.0},
     "Check for another tissue": {"profiles.restoration.Restorer.mismatch": lambda *_: 0.0},
-    "Variation in a close case": {"engine.segments.CLOSE_MISMATCH": 0},
-    "Benefit of the doubt": {
+    "A source's co-expression": {"profiles.restoration.Restorer.coexpression": lambda *_: 0.0},
+    "A doubtful source read as if alone": {"engine.preprocessing.DOUBTFUL_MISMATCH": 0},
+    "A source's calls as its mix": {"engine.segments.Segment.note_call": lambda *_: None},
+    "Noise of a platform": {"profiles.sources.PLATFORM_NOISE": 0},
+    "Margin and benefit of the doubt": {
         "profiles.restoration.Restorer.mismatch": lambda *given: _mismatch(*given[:3])
     },
 }

@@ -81,7 +81,7 @@ class Learning(Struct, kw_only=True, eq=False):
             fitted, self.settings.capacity // 2, self.settings.seed
         )
         scores = known.correction.undo(features)
-        segment = self.segments.adopt(known, scores).number
+        segment = self.segments.adopt(known, scores, model.sources).number
         self.memory.rows = [
             Row(order=0, position=0, segment=segment, code=code, scores=own)
             for own, code in zip(scores, codes.tolist(), strict=True)
@@ -171,6 +171,8 @@ class Learning(Struct, kw_only=True, eq=False):
         if preprocessed.objection is None and assessment.call.confidence is not None:
             self.record.note_call(assessment.call.confidence)
         segment = self._join(profile, preprocessed, self.position)
+        if assessment.call.group is None:
+            segment.note_call(assessment.call.probabilities.values())
         grouping = self.grouping
         regrouped = grouping is not None and grouping.observe(profile, assessment, segment)
         if self._follow_shift(segment, adapt=adapt):
@@ -273,7 +275,7 @@ class Learning(Struct, kw_only=True, eq=False):
             for row in self.memory.rows:
                 row.code = codes[row.code]
             for segment in self.segments.all:
-                segment.mix = None
+                segment.calls = []
             self.pool.recode(codes)
             self.classes, self.schedule = kept, self.schedule.without_classes()
             self.preprocessor = replace(self.preprocessor, model=None)

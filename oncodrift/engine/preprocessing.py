@@ -32,6 +32,9 @@ LEAST_DETECTED = 0.1
 MOST_MISMATCH = 0.6
 """Beyond this, another platform cannot be told from another tissue."""
 
+DOUBTFUL_MISMATCH = 0.7
+"""A source up to this, and past the other limit, is neither corrected nor refused as a whole."""
+
 LEAST_VOUCHING = 5
 """So many profiles say whether a source sends the right tissue."""
 
@@ -174,6 +177,8 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
                 objection=_failed_library(shares, own),
             )
         usable = measured & model.known
+        if own and MOST_MISMATCH < own.mismatch <= DOUBTFUL_MISMATCH:
+            own = None
         sources = [own] if own else [s for s in self.sources if s.mismatch <= MOST_MISMATCH]
         fits = []
         for correction in self._corrections(scores, profile.measured_genes, usable, sources):
@@ -182,7 +187,13 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         distance, residual, features, correction = min(fits, key=lambda fit: fit[0])
         restored = Restored(features=features)
         if self.restores:
-            restored = self.restorer.restore(features, measured, distance, correction.uncertainty)
+            restored = self.restorer.restore(
+                features,
+                measured,
+                distance,
+                uncertainty=correction.uncertainty,
+                platform_noise=correction.noise,
+            )
         coverage = int(np.count_nonzero(usable)) / max(int(np.count_nonzero(model.known)), 1)
         return Preprocessed(
             scores=scores,
@@ -266,8 +277,9 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             )
         mismatch = source.mismatch if source else 0.0
         if distance > USUAL_DISTANCE:
-            # A source's other profiles, if they pass, give this one the benefit of the doubt.
-            errors = 2.0 if source and source.profiles >= LEAST_VOUCHING else 0.0
+            # Alone, a profile must pass by a margin. Its source's other profiles, if they pass,
+            # give it the benefit of the doubt.
+            errors = 2.0 if source and source.profiles >= LEAST_VOUCHING else -1.0
             mismatch = max(mismatch, self.restorer.mismatch(residual, measured, errors))
         if mismatch <= MOST_MISMATCH:
             return None

@@ -1,14 +1,15 @@
 """Each source's profiles, cut into segments at its changes of protocol, with their corrections."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from statistics import median
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from oncodrift.arrays import Floats, Values, padded
+from oncodrift.arrays import Values, padded
 from oncodrift.detectors.source_shift import SourceShift, find_source_shift
 from oncodrift.engine.memory import Row, codes_of
 from oncodrift.engine.preprocessing import (
@@ -23,15 +24,15 @@ from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, structure
 from oncodrift.profiles.restoration import Restorer
-from oncodrift.profiles.sources import Correction, LabelledMean, match_source
+from oncodrift.profiles.sources import MOST_CALLS, Correction, LabelledMean, match_source
 from oncodrift.stats.running_moments import RunningMoments
 
 RECENT = 48
 REMEMBERED = 1000
-MISMATCH_PROFILES, CLOSE_MISMATCH = 24, 0.8
+MISMATCH_PROFILES = 24
 LEAST_STRAYS, MOST_STRAYS = 4, 12
-SETTLED, KNOWN_MIX = 20, 30
-"""The labels from which a segment's correction, and its mix of subtypes, are relied on."""
+SETTLED = 20
+"""The labels from which a segment's correction is relied on."""
 
 NEW_UNTIL = 24
 """Up to so many profiles, what a source's samples share may be a subtype and not an offset."""
@@ -62,14 +63,17 @@ class Segment(Struct, kw_only=True, eq=False):
     labelled: LabelledMean | None = None
     recent: list[tuple[int, Values]] = []
     shares: list[Shares] = []
-    mix: Floats | None = None
-    """The source's share of each class code, if its labels showed that before it shifted."""
+    calls: list[float] = []
+    """By class code, the sum of the probabilities that its source's profiles were given."""
 
     def add(self, position: int, scores: Values) -> None:
         self.seen += 1
         self.profiles.add(scores)
         self.recent.append((position, scores))
         del self.recent[:-RECENT]
+
+    def note_call(self, chances: Iterable[float]) -> None:
+        self.calls = [old + new for old, new in zip_longest(self.calls, chances, fillvalue=0.0)]
 
     def withdraw(self, position: int, scores: Values) -> None:
         """Leave a profile out of the correction, and of the tests for a shift."""
@@ -101,20 +105,19 @@ class Segment(Struct, kw_only=True, eq=False):
     def note_mismatch(self, restorer: Restorer, start: Correction) -> None:
         """That of its typical profile before any offset, since an offset would hide another tissue.
 
-        Labels say that the tissue is right. So, in a close case, does variation like the subtypes'.
+        Labels say that the tissue is right. So does co-expression like the model's, in part.
         """
         self.mismatch = 0.0
         if self.labels >= LEAST_OF_CLASS or not self.recent:
             return
-        recent = [scores for _, scores in self.recent[-MISMATCH_PROFILES:]]
-        features = np.array([start.apply(scores, restorer.model.centre) for scores in recent])
+        recent = np.array([scores for _, scores in self.recent])
+        features, last = start.apply(recent, restorer.model.centre), slice(-MISMATCH_PROFILES, None)
         self.mismatch = median(
             restorer.mismatch(restorer.distance(own, measured)[1], measured)
-            for own, measured in zip(features, ~np.isnan(recent), strict=True)
+            for own, measured in zip(features[last], ~np.isnan(recent[last]), strict=True)
         )
-        close = MOST_MISMATCH < self.mismatch < CLOSE_MISMATCH and len(recent) >= LEAST_VOUCHING
-        if close and restorer.variation(features, self.profiles.measured) > 0.5:
-            self.mismatch = MOST_MISMATCH
+        if self.mismatch > MOST_MISMATCH and len(recent) >= LEAST_VOUCHING:
+            self.mismatch *= 1 - restorer.coexpression(features, self.profiles.measured)
 
     def find_shift(self, model: FactorModel, rng: np.random.Generator) -> SourceShift | None:
         """A step in the recent profiles, once their subtypes are taken out."""
@@ -130,6 +133,8 @@ class Segments(Struct, kw_only=True, eq=False):
     all: list[Segment] = []
     opened: int = 0
     anchor: int | None = None
+    inherited: tuple[KnownSource, ...] = ()
+    """A pretrained model's other sources. Each stands until that source sends profiles."""
     strays: dict[str, list[Values]] = {}
     """Each source's latest unbroken run of profiles that looked like noise."""
 
@@ -150,8 +155,14 @@ class Segments(Struct, kw_only=True, eq=False):
         segment.units = segment.units or profile.units
         return segment
 
-    def adopt(self, known: KnownSource, scores: Values) -> Segment:
-        """Open the anchor for synthetic ``scores``, on the platform of a model's source."""
+    def adopt(self, known: KnownSource, scores: Values, sources: Sequence[KnownSource]) -> Segment:
+        """Open the anchor for synthetic ``scores``, on the platform of one of a model's sources."""
+        # The classes may change, and an uncertainty along them would then not fit.
+        self.inherited = tuple(
+            replace(source, segment=-1, correction=replace(source.correction, uncertainty=None))
+            for source in sources
+            if source is not known
+        )
         self.opened = self.anchor = self.opened + 1
         segment = Segment(
             number=self.opened,
@@ -196,7 +207,7 @@ class Segments(Struct, kw_only=True, eq=False):
             profiles=RunningMoments.of(len(segment.correction.gain)),
             correction=segment.correction,
             shifted=True,
-            mix=np.bincount(codes_of(own)) / len(own) if len(own) >= KNOWN_MIX else segment.mix,
+            calls=[share * min(MOST_CALLS / sum(segment.calls), 1) for share in segment.calls],
         )
         for position, scores in moved:
             segment.profiles.add(scores, remove=True)
@@ -241,13 +252,14 @@ class Segments(Struct, kw_only=True, eq=False):
         elif preprocessor.model is not None:
             restorer = preprocessor.restorer
             settled = self._settled_before(segment)
-            start = _nearest(segment, settled, restorer)
+            known = [*(other.as_source() for other in settled), *self.inherited]
+            start = _nearest(segment, known, restorer)
             if segment.seen < NEW_UNTIL and not (segment.shifted or segment.labels):
                 segment.borrowed = start
             # A gene that only this source has would be matched to itself, again and again.
             shared = np.any([other.profiles.measured for other in settled], axis=0)
             matched = match_source(
-                restorer.model, start, segment.profiles.on(shared), segment.labelled, segment.mix
+                restorer.model, start, segment.profiles.on(shared), segment.labelled, segment.calls
             )
             segment.correction = replace(
                 matched,
@@ -261,15 +273,21 @@ class Segments(Struct, kw_only=True, eq=False):
         return {segment.number: segment.correction for segment in self.all}
 
     def sources(self, *, labelled_only: bool) -> tuple[KnownSource, ...]:
-        return tuple(
+        own = tuple(
             s.as_source()
             for s in self.all
             if not s.closed
             and (not labelled_only or s.labels >= SETTLED or s.number == self.anchor)
         )
+        heard = {source.source for source in own}
+        return own + tuple(source for source in self.inherited if source.source not in heard)
 
     def widen(self, added: int) -> None:
         self.strays = {}
+        self.inherited = tuple(
+            replace(source, correction=source.correction.widened(added))
+            for source in self.inherited
+        )
         for segment in self.all:
             segment.profiles.widen(added)
             segment.correction = segment.correction.widened(added)
@@ -284,7 +302,7 @@ class Segments(Struct, kw_only=True, eq=False):
         return [other for other in self.all if other.number == self.anchor or other.labels > least]
 
 
-def _nearest(segment: Segment, others: Sequence[Segment], restorer: Restorer) -> Correction:
+def _nearest(segment: Segment, others: Sequence[KnownSource], restorer: Restorer) -> Correction:
     """The correction that fits a segment best, among those of the others."""
     model, profiles = restorer.model, segment.profiles
     mean, usable = profiles.mean.astype(np.float32), profiles.measured & model.known
@@ -293,7 +311,8 @@ def _nearest(segment: Segment, others: Sequence[Segment], restorer: Restorer) ->
     level = float(mean[usable].mean())
     variance = float((profiles.squares[usable] / profiles.count[usable]).mean()) - level**2
     starts = (
-        other.as_source().correction_for(model, segment.genes, usable, level, variance)
+        other.correction_for(model, segment.genes, usable, level, variance)
         for other in others
+        if other.mismatch <= MOST_MISMATCH
     )
     return min(starts, key=lambda c: restorer.distance(c.apply(mean, model.centre), usable)[0])

@@ -56,7 +56,7 @@ def contents_of(model: Model, card: Card) -> Contents:
             recent=tuple(np.bincount(percents, minlength=101).tolist()),
         ),
         fit=Fit(means=misfit.means, weights=misfit.weights) if misfit else None,
-        mixture_limit=None,
+        mixture_limit=model.mixture_limit,
         sources=tuple(_stored_source(source, known) for source in model.sources),
         classifier=_stored_classifier(knowledge, known),
         population=Population(
@@ -107,6 +107,7 @@ def model_of(contents: Contents) -> Model:
             confidences=np.repeat(np.arange(101) / 100, confidence.recent)[::-1].copy(),
         ),
         usual_misfit=UsualMisfit(fit.means, fit.weights) if fit else None,
+        mixture_limit=contents.mixture_limit,
         level=confidence.level,
         absent=contents.absent,
         risk=RiskModel(reason="a model file has no risk model"),
@@ -144,6 +145,7 @@ def _stored_source(source: KnownSource, known: Mask) -> Source:
         gain=gain if corrects else None,
         offset=offset if corrects else None,
         uncertainty=correction.uncertainty,
+        noise=correction.noise,
     )
 
 
@@ -158,6 +160,7 @@ def _source(stored: Source, number: int, identity: Correction) -> KnownSource:
             identity.gain if stored.gain is None else stored.gain,
             identity.offset if stored.offset is None else stored.offset,
             stored.uncertainty,
+            stored.noise,
         ),
         mismatch=stored.mismatch,
         usual=Shares(*stored.usual) if stored.usual else None,

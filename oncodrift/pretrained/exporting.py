@@ -95,6 +95,8 @@ def _never_exported(model: Model) -> list[str]:
     parts = []
     if trees := len(model.voters) - 1:
         parts.append(f"Trees that voted in the state, whose calls may therefore differ: {trees}")
+    if model.groups:
+        parts.append(f"Unnamed groups, whose members it may call as a class: {len(model.groups)}")
     if model.risk.main is not None:
         parts.append("The risk model, whose baseline holds the times of patients' events")
     return parts

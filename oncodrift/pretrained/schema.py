@@ -160,6 +160,7 @@ class Source(Stored, frozen=True, kw_only=True):
     gain: Values | None
     offset: Values | None
     uncertainty: Floats | None
+    noise: Annotated[float, Meta(ge=0, le=1e6)]
 
 
 class Contents(Stored, frozen=True, kw_only=True):

@@ -121,35 +121,42 @@ class Restorer:
         variable = float(top.mean() - errors * top.std() / len(top) ** 0.5)
         return max(steady, 2 * variable - steady) / variance
 
-    def variation(self, features: Values, measured: Mask) -> float:
-        """How far a source's profiles differ from each other as the subtypes do. 1 is as learned.
+    def coexpression(self, features: Values, measured: Mask) -> float:
+        """The share of a source's correlations between genes that the model's own explain.
 
-        It is the regression of their correlations between genes on those that the subtypes cause.
-        An offset does not change it.
+        An offset does not change it, and another tissue has other correlations.
         """
         model, genes = self.model, measured & self.model.known
         scores = features[:, genes] - features[:, genes].mean(axis=0)
-        scores /= np.maximum(scores.std(axis=0), 1e-3)
-        subtypes = (model.subtypes / np.sqrt(1 + model.between))[:, genes]
-        subtypes *= np.sqrt(model.mix, dtype=np.float32)[:, None]
-        own = np.square(subtypes).sum(axis=0)
-        seen = np.square(scores @ subtypes.T).sum() / len(scores) - scores.var(axis=0) @ own
-        return float(seen / max(np.square(subtypes @ subtypes.T).sum() - own @ own, 1e-6))
+        scores /= np.maximum(np.linalg.norm(scores, axis=0), 1e-3)
+        subtypes = model.subtypes * np.sqrt(model.mix, dtype=np.float32)[:, None]
+        learned = (np.vstack([subtypes, model.factors]) / np.sqrt(1 + model.between))[:, genes]
+        # Few profiles show correlations by chance, and so much is taken off, up to a limit.
+        seen = _shared_correlation(scores, scores)
+        real = max(seen - scores.shape[1] ** 2 / (len(scores) - 1), seen / 3)
+        shared = max(_shared_correlation(scores, learned), 0)
+        return min(shared**2 / max(real * _shared_correlation(learned, learned), 1e-6), 1)
 
     def restore(
-        self, features: Values, measured: Mask, distance: float, uncertainty: Floats | None
+        self,
+        features: Values,
+        measured: Mask,
+        distance: float,
+        *,
+        uncertainty: Floats | None = None,
+        platform_noise: float = 0.0,
     ) -> Restored:
-        """``uncertainty`` is the covariance of the source's correction along the subtypes."""
+        """``uncertainty`` and ``platform_noise`` are what the source's correction leaves."""
         model, usable = self.model, measured & self.model.known
         size, complete = max(distance - USUAL_DISTANCE, 0), np.array_equal(usable, model.known)
-        if not usable.any() or (complete and not size):
+        if not usable.any() or (complete and not size + platform_noise):
             blur = None if uncertainty is None else _between_each_two(uncertainty)
             return Restored(features=features, blur=blur)
         genes = slice(None) if complete else np.flatnonzero(usable)
         offset = size * float(self._within @ usable) / int(np.count_nonzero(usable))
         basis, noise = self._basis[:, genes], model.noise[genes]
         deviation = model.deviation(features, measured)[genes]
-        precision = 1 / (noise + np.float32(offset) / np.square(model.spread[genes]))
+        precision = 1 / (noise + np.float32(size + platform_noise))
         weighted = basis * np.sqrt(precision)
         gram = (weighted @ weighted.T).astype(np.float64)
 
@@ -183,6 +190,12 @@ class Restorer:
         apparent, noise = 4 * _between_each_two(products), chance / self.model.sizes
         real = np.maximum(apparent - noise[:, None] - noise, 1e-3)
         return np.asarray(apparent / real**2)
+
+
+def _shared_correlation(one: Values, other: Values) -> float:
+    """The inner product of two correlation matrices, off their diagonals, from their roots."""
+    diagonal = np.square(one).sum(axis=0) @ np.square(other).sum(axis=0)
+    return float(np.square(one @ other.T).sum() - diagonal)
 
 
 def _posterior(gram: Floats, prior: Floats) -> Floats:

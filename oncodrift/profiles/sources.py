@@ -2,9 +2,11 @@
 
 Centring each source on its own mean would assume that every lab sees the same mix of subtypes.
 Here the source's mean is split in two. What no blend of subtypes explains is offset. The rest is
-shared between offset and mix, by labels where there are any and by their likely sizes where not.
+shared between offset and mix, by labels where there are any, and otherwise by their likely sizes
+and the source's own calls.
 """
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -16,8 +18,13 @@ from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.restoration import LIKE_BIOLOGY
 from oncodrift.stats.running_moments import RunningMoments
 
-NEW_LAB, SAME_LAB = 2.0, 30.0
-"""Concentrations of the Dirichlet prior on a source's mix of subtypes."""
+LEARNED_MIX, MOST_CALLS = 2.0, 30.0
+"""The Dirichlet prior on a source's mix of subtypes is the learned mix, worth so many samples, plus
+the source's own calls. Those rest on the correction, so they are worth only up to so many."""
+
+PLATFORM_NOISE = 0.5
+"""A platform that moves the genes also measures them otherwise in each sample. This is the variance
+of that, as a share of the offset's."""
 
 LABELS_OUTWEIGHED = 30
 """However alike two sources look, this many labels count as much as that likeness. The
@@ -28,11 +35,13 @@ class Correction(Struct, frozen=True, eq=False):
     """The map from a source's scores to the model's features: ``scores * gain + offset``.
 
     ``uncertainty`` is the covariance of the offset's error along the subtypes, in their shares.
+    ``noise`` is the variance that the platform still adds to a gene, over that within a subtype.
     """
 
     gain: Values
     offset: Values
     uncertainty: Floats | None = None
+    noise: float = 0.0
 
     @classmethod
     def identity(cls, genes: int) -> Self:
@@ -82,16 +91,17 @@ def match_source(
     start: Correction,
     profiles: RunningMoments,
     labelled: LabelledMean | None,
-    former_mix: Floats | None = None,
+    calls: Sequence[float] = (),
 ) -> Correction:
-    """Correct a source, departing from the correction ``start`` only as far as its data demand."""
+    """Correct a source, departing from the correction ``start`` only as far as its data demand.
+
+    ``calls`` is the sum of the probabilities that its profiles were given, by class code.
+    """
     measured, count = profiles.measured & model.known, max(float(profiles.count.max()), 1)
     unmixer, origin = model.unmixer_on(measured), start.undo(model.centre)
-    expected, concentration = model.mix, NEW_LAB
-    if former_mix is not None:
-        expected = np.pad(former_mix, (0, model.codes[-1] + 1))[model.codes] + 0.1 * model.mix
-        expected, concentration = expected / expected.sum(), SAME_LAB
-    mix = expected
+    expected = np.pad(calls, (0, model.codes[-1] + 1))[model.codes] + LEARNED_MIX * model.mix
+    concentration = min(float(expected.sum()), MOST_CALLS)
+    mix = expected = expected / expected.sum()
     noise = 1 / np.maximum(profiles.count, 1) + 1 / model.sizes.sum()
 
     def deviation(mean: Floats, gain: Values) -> Values:
@@ -122,7 +132,10 @@ def match_source(
 
     offset = (remainder * size / (size + noise) + shift @ model.subtypes) * measured
     intercept = model.centre - origin * gain - offset * model.spread
-    return Correction(gain, intercept.astype(np.float32), uncertainty)
+    # Once the model has learned the source's own profiles, its noise is part of the usual one.
+    learned = labelled is not None and labelled.sizes.sum() >= LABELS_OUTWEIGHED
+    platform_noise = 0.0 if learned else PLATFORM_NOISE * size
+    return Correction(gain, intercept.astype(np.float32), uncertainty, platform_noise)
 
 
 def _covariance_of_shares(expected: Floats, apparent: Floats) -> Floats:

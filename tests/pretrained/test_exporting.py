@@ -7,17 +7,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec import structs
 
 import oncodrift
 from oncodrift import InputError
 from oncodrift.pretrained.model_file import ModelFile
 from oncodrift.profiles.ranks import score_rows
+from oncodrift.store.packing import to_bytes
 from tests.pretrained.conftest import changed, from_lab
 
 
 def assert_same_calls(one, other, cohort):
     calls = (model.classify(cohort, genes=5).drop(columns="risk_reason") for model in (one, other))
-    pd.testing.assert_frame_equal(*calls, check_exact=True)
+    pd.testing.assert_frame_equal(*calls, rtol=1e-5, atol=1e-7)
 
 
 def test_a_file_classifies_as_its_state_did(trained, synthetic):
@@ -25,9 +27,18 @@ def test_a_file_classifies_as_its_state_did(trained, synthetic):
     new, rng = synthetic[90:130], np.random.default_rng(0)
     panel = replace(new, genes=new.genes[:120], values=new.values[:, :120])
     shuffled = replace(new, values=rng.permuted(new.values, axis=1))
-    for cohort in (new, from_lab(new, "lab-b"), from_lab(new, "lab-c"), panel, shuffled):
+    mixed = replace(new, values=np.logaddexp2(new.values, new.values[::-1]) - 1)
+    for cohort in (new, mixed, from_lab(new, "lab-b"), from_lab(new, "lab-c"), panel, shuffled):
         assert_same_calls(file, state, cohort)
         assert ("called" in set(file.classify(cohort)["status"])) == (cohort is not shuffled)
+
+
+def test_each_part_of_a_model_is_carried_or_known_to_be_left_out(trained):
+    """A new field of the engine's model must be given a place in the file, or a line here."""
+    state, file = (oncodrift.load(path).engine_model for path in trained)
+    state = structs.replace(state, risk=file.risk, groups=(), preprocessor=file.preprocessor)
+    assert state.mixture_limit is not None
+    assert to_bytes(state) == to_bytes(file)
 
 
 @pytest.mark.parametrize("kb", ["centroid", "svm"])

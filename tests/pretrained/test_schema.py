@@ -21,7 +21,7 @@ FORMAT_1 = {
     "Fit": ("means:array weights:array"),
     "Source": (
         "name:str units:str|none genes:int profiles:int mismatch:float usual:(float,float)|none "
-        "gain:array|none offset:array|none uncertainty:array|none"
+        "gain:array|none offset:array|none uncertainty:array|none noise:float"
     ),
     "linear": (
         "raw_genes:int|none ranks:bool genes:array centre:array weights:array intercepts:array"

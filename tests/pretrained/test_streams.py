@@ -103,3 +103,11 @@ def test_a_service_answers_from_the_file_and_learns(trained, synthetic, tmp_path
         server.reaches(samples=1, labels=1)
         foreign = {"sample_id": "S2", "genes": {f"probe{n}": n for n in range(300)}}
         assert server.http.post("/v1/profiles", json=foreign).is_client_error
+
+
+def test_a_stream_remembers_the_files_other_labs_until_they_send(trained, synthetic):
+    file, later = oncodrift.load(trained[1]), from_lab(synthetic[150:], "lab-b")
+    grown = oncodrift.train(synthetic[90:150], pretrained=trained[1])
+    assert "lab-b" in {source.source for source in grown.engine_model.sources}
+    called = [(model.classify(later)["status"] == "called").mean() for model in (file, grown)]
+    assert called[1] >= called[0] - 0.05

@@ -43,17 +43,27 @@ def test_restoring_gives_the_conditional_mean_of_the_whole_multivariate_normal(s
     clean = SHARE_VARIANCE * subtypes.T @ subtypes + factors.T @ factors + np.diag(MODEL.noise)
     offset = size * np.mean(MODEL.spread[seen] ** 2)
     shape = (MODEL.centre - MODEL.centre.mean()) / MODEL.spread
-    observed = clean + offset * (np.diag(MODEL.spread**-2.0) + CONTRAST * np.outer(shape, shape))
+    observed = clean + size * np.eye(120) + offset * CONTRAST * np.outer(shape, shape)
     deviation = ((NEW - MODEL.centre) / MODEL.spread)[seen]
     expected = clean[:, seen] @ np.linalg.solve(observed[np.ix_(seen, seen)], deviation)
-    restored = Restorer(MODEL).restore(NEW, seen, USUAL_DISTANCE + size, None).features
+    restored = Restorer(MODEL).restore(NEW, seen, USUAL_DISTANCE + size).features
     np.testing.assert_allclose((restored - MODEL.centre) / MODEL.spread, expected, atol=2e-3)
 
 
 def test_a_complete_and_usual_profile_is_left_alone_and_each_loss_adds_blur():
     restorer, everything, half = Restorer(MODEL), np.ones(120, bool), np.arange(120) % 2 > 0
-    whole = restorer.restore(NEW, everything, 1.0, None)
+    whole = restorer.restore(NEW, everything, 1.0)
     assert whole.features is NEW
     assert whole.blur is None
-    blurs = [restorer.restore(NEW, half, distance, None).blur[0, 1] for distance in (1, 2, 4)]
+    blurs = [restorer.restore(NEW, half, distance).blur[0, 1] for distance in (1, 2, 4)]
     assert 0 < blurs[0] < blurs[1] < blurs[2]
+
+
+def test_coexpression_is_the_squared_cosine_of_the_two_correlation_matrices():
+    covariance = (MODEL.subtypes.T * MODEL.mix) @ MODEL.subtypes + MODEL.factors.T @ MODEL.factors
+    apart, spread = ~np.eye(120, dtype=bool), np.sqrt(1 + MODEL.between)
+    learned, seen = (covariance / np.outer(spread, spread))[apart], np.corrcoef(KNOWN.T)[apart]
+    expected = (seen @ learned) ** 2 / (seen @ seen - 120**2 / 249) / (learned @ learned)
+    restorer, everything = Restorer(MODEL), np.ones(120, bool)
+    assert restorer.coexpression(KNOWN + 5, everything) == pytest.approx(min(expected, 1), 1e-3)
+    assert restorer.coexpression(KNOWN[:, ::-1], everything) < 0.05

@@ -72,7 +72,8 @@ def with_fewer_reads(
     if has_counts(values):
         kept = rng.binomial(np.nan_to_num(reads).astype(np.int64), share).astype(np.float64)
     else:
-        kept = rng.poisson(np.nan_to_num(reads) * share) * (1e6 / (share * ASSUMED_READS))
+        kept = rng.poisson(np.nan_to_num(reads) * share).astype(np.float64)
+        kept *= 1e6 / (share * ASSUMED_READS)
         if could_be_logs(float(np.nanmax(values))):
             np.log2(kept + 1, out=kept)
     return np.where(np.isnan(values), np.nan, kept).astype(np.float32)

@@ -36,7 +36,7 @@ def kaplan_meier(time: Floats, event: Mask, months: Floats) -> Floats:
     steps, deaths = np.unique(time[event], return_counts=True)
     at_risk = len(time) - np.sort(time).searchsorted(steps)
     survival = np.cumprod(1 - deaths / at_risk)
-    variance = np.cumsum(deaths * reciprocal(at_risk * (at_risk - deaths.astype(np.float64))))
+    variance = np.cumsum(deaths * reciprocal((at_risk * (at_risk - deaths)).astype(np.float64)))
     with np.errstate(divide="ignore"):
         power = np.exp(NormalDist().inv_cdf(0.975) * np.sqrt(variance) / -np.log(survival))
     table = np.array([survival, survival**power, survival ** (1 / power)])

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec import to_builtins
 
+from oncodrift.engine.memory import Row
 from oncodrift.engine.model import Assessment
 from oncodrift.engine.novelty import LEAST_EXAMPLES
 from oncodrift.engine.preprocessing import Preprocessor
@@ -36,6 +37,7 @@ class Grouping:
     position: int
     reference: bool
     events: list[Event]
+    learned: Sequence[Row] = ()
 
     @cached_property
     def _reader(self) -> CandidateReader:
@@ -56,7 +58,10 @@ class Grouping:
             return False
         watch, candidate = self.watch, _candidate(profile, assessment, segment, self.position)
         unfit = assessment.preprocessed.objection
-        unusual = (unfit and unfit.cause == "unlike") or (assessment.excess or 0) > LEAST_MISFIT
+        if assessment.excess is None:  # Until the usual misfit is known, any sample may misfit.
+            unusual = unfit is None or unfit.cause == "unlike"
+        else:
+            unusual = assessment.excess > LEAST_MISFIT
         candidate.misfits = unusual or segment.borrowed is not None or segment.seen == 1
         group, outdated = watch.match(candidate, assessment.call.top, self._reader), False
         for other in watch.open:
@@ -74,7 +79,7 @@ class Grouping:
         That is so if most have no label and they look like one subtype. They may then make a group.
         """
         positions = {position for position, _ in segment.recent[start:]}
-        moved = [c for c in self.watch.candidates if c.position in positions]
+        moved = [c for c in self.watch.candidates if c.position in positions and not c.labelled]
         if 2 * len(moved) <= min(len(positions), KEPT_USUAL):
             return False
         unmoved = strays(self._reader.directions(moved))
@@ -101,13 +106,14 @@ class Grouping:
         if is_catch_all(label):
             if segment := self.segments.at(profile, position):
                 watch.note_catch_all(_candidate(profile, assessment, segment, position), label)
-            watch.candidates = [c for c in watch.candidates if c.position != position]
+            watch.note_label(position)
             return self.search_inside()
         if doubtful and not (group and group.may_be_batch):
             return False
-        member = watch.forget(position)
         if group is None:
+            watch.note_label(position)
             return False
+        member = watch.take_out(group, position)
         if label in group.known_classes:
             self._let_in([member] if member else [])
             group.labelled_known += 1
@@ -120,7 +126,11 @@ class Grouping:
     def search_inside(self) -> bool:
         if self.reference or not self.watch.catch_all:
             return False
-        found = list(self.watch.search_inside(self._reader, self.classes, self.position))
+        found = [
+            *self.watch.search_inside(
+                self._reader, self.classes, self.position, self._named_classes
+            )
+        ]
         for group in found:
             self._report(group)
         return bool(found)
@@ -147,6 +157,11 @@ class Grouping:
         """Its members are usual samples after all, and so are later ones like them."""
         group.dismissed = True
         self._let_in(group.profiles)
+
+    def _named_classes(self) -> list[list[Row]]:
+        """The latest learned profiles of each class that is no catch-all."""
+        codes = (code for code, name in enumerate(self.classes) if not is_catch_all(name))
+        return [[row for row in self.learned if row.code == code][-KEPT_USUAL:] for code in codes]
 
     def _search(self) -> bool:
         group = self.watch.search(self._reader, self.classes, self.position)

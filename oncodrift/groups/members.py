@@ -1,6 +1,7 @@
 """A group of samples, the profiles that are kept of it, and its description."""
 
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 from msgspec import Struct
@@ -21,7 +22,8 @@ USUAL_BESIDE = 3
 class Candidate(Struct, kw_only=True, eq=False):
     """A profile that may turn out to be of a group. Only one that ``misfits`` can start one.
 
-    It is ``withheld`` while it is left out of its source's correction.
+    It is ``withheld`` while it is left out of its source's correction. A ``labelled`` one joins
+    no group, but shows that its source still sends usual samples.
     """
 
     position: int
@@ -31,6 +33,16 @@ class Candidate(Struct, kw_only=True, eq=False):
     scores: Values
     misfits: bool = False
     withheld: bool = False
+    labelled: bool = False
+
+
+class KeptScores(Protocol):
+    """A profile's scores, with the segment whose correction they need."""
+
+    @property
+    def segment(self) -> int: ...
+    @property
+    def scores(self) -> Values: ...
 
 
 class CandidateReader:
@@ -43,7 +55,7 @@ class CandidateReader:
         """The segment that the others are matched to."""
         self._directions: dict[int, tuple[Correction, Values]] = {}
 
-    def features(self, candidates: Sequence[Candidate]) -> tuple[Values, Mask]:
+    def features(self, candidates: Sequence[KeptScores]) -> tuple[Values, Mask]:
         """Samples by genes, and which of them were measured."""
         centre = self.model.centre
         features = [self.corrections[c.segment].apply(c.scores, centre) for c in candidates]
@@ -61,6 +73,12 @@ class CandidateReader:
             known[candidate.position] = found
         self._directions = known
         return np.array([direction for _, direction in known.values()])
+
+    def scatter_along(self, axis: Values, classes: Sequence[Sequence[KeptScores]]) -> float:
+        """The variance along an axis within these classes, pooled."""
+        places = [self.model.deviation(*self.features(own)) @ axis for own in classes if own]
+        squares = sum(len(own) * float(own.var()) for own in places)
+        return squares / max(sum(len(own) - 1 for own in places), 1)
 
     def subtypes_among(self, candidates: Sequence[Candidate]) -> SubtypesAmong:
         return self.remainders.subtypes_among(*self.features(candidates))

@@ -1,9 +1,9 @@
 """The watch for groups: which recent profiles it keeps, and when they make, join or leave one."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 from msgspec import Struct
@@ -11,7 +11,14 @@ from msgspec.structs import replace
 
 from oncodrift.arrays import Values, padded
 from oncodrift.groups import clusters
-from oncodrift.groups.members import KEPT_PROFILES, USUAL_BESIDE, Candidate, CandidateReader, Group
+from oncodrift.groups.members import (
+    KEPT_PROFILES,
+    USUAL_BESIDE,
+    Candidate,
+    CandidateReader,
+    Group,
+    KeptScores,
+)
 from oncodrift.groups.remainders import Remainders, Signature, best_match, departure
 
 KEPT_USUAL, KEPT_MISFITS, KEPT_CATCH_ALL = 24, 100, 150
@@ -26,6 +33,10 @@ usual samples of the model's own platform, where a batch is unlikely, it takes n
 CLEAR_LEAD = 0.35
 """On another platform each subtype is a little off in its own way. So samples from there make
 no group if one known subtype has this much more of their blend than the next."""
+
+SHARED_SCATTER = 0.2
+"""What divides a catch-all class is no subtype if the other classes vary this share as much along
+it: RNA quality, tumour content and sex divide every class."""
 
 CATCH_ALL = re.compile(
     r"(?<![a-z])(others?|rest|misc|miscellaneous|nos|nec|unclassified|unspecified|unassigned"
@@ -46,7 +57,7 @@ def is_catch_all(label: str) -> bool:
 class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
     """The groups, and the profiles that could make more. Its size is bounded.
 
-    ``candidates`` have no label, or a doubtful one. ``catch_all`` has the latest profiles of each
+    ``candidates`` are recent, or misfit. ``catch_all`` has the latest profiles of each
     such class, and ``unsearched`` how many of them came since it was last searched.
     """
 
@@ -138,20 +149,20 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
         alike = reader.directions(self.candidates) @ axis >= least
         # One that is only in the core by chance would pass by its own part in the axis.
         strays = [misfits[core[place]] for place in clusters.strays(directions[core])]
-        joins = zip(self.candidates, alike, strict=True)
-        members = [candidate for candidate, near in joins if near and candidate not in strays]
+        near = list(compress(self.candidates, alike))
+        members = [c for c in near if not c.labelled and c not in strays]
         if len(members) < clusters.LEAST_MEMBERS:
             return None
-        others = [candidate for candidate in self.candidates if candidate not in members]
         group = _group_of(members, classes, at)
         # A few early members may be there by chance, so count from the first third on.
         since = members[len(members) // 3]
         group.usual_beside = sum(
-            other.source == since.source and other.position > since.position for other in others
+            other.source == since.source and other.position > since.position and other not in near
+            for other in self.candidates
         )
         if self.is_batch(group, reader):
             return None
-        self.candidates = others
+        self.candidates = [c for c in self.candidates if c not in members]
         return self._admit(group, reader, classes)
 
     def divide(
@@ -188,9 +199,16 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
         self.unsearched[label] = self.unsearched.get(label, 0) + 1
 
     def search_inside(
-        self, reader: CandidateReader, classes: Sequence[str], at: int
+        self,
+        reader: CandidateReader,
+        classes: Sequence[str],
+        at: int,
+        named_classes: Callable[[], Sequence[Sequence[KeptScores]]],
     ) -> Iterator[Group]:
-        """The new groups in each catch-all class that has grown by a tenth."""
+        """The new groups in each catch-all class that has grown by a tenth.
+
+        One that also runs through the profiles of the ``named_classes`` is dismissed at once.
+        """
         for label, kept in self.catch_all.items():
             if self.unsearched[label] < max(len(kept) // 10, 1):
                 continue
@@ -202,7 +220,9 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
                 if found is None or len(self.open) >= MOST_GROUPS:
                     break
                 group = _group_of([rest[place] for place in np.sort(found)], classes, at)
-                group.inside = label
+                group.inside, axis = label, clusters.axis_of(directions[found])[0]
+                shared = reader.scatter_along(axis, named_classes())
+                group.dismissed = shared >= SHARED_SCATTER * reader.scatter_along(axis, [rest])
                 yield self._admit(group, reader, classes)
 
     def fit(self, group: Group, reader: CandidateReader, classes: Sequence[str]) -> None:
@@ -219,16 +239,18 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
             self.fit(group, reader, classes)
         self.groups = [g for g in self.groups if g.likeness >= clusters.LEAST_LIKENESS / 2]
 
-    def forget(self, position: int) -> Candidate | None:
-        """Take a sample out of the watch, now that a label tells what it is. Give its profile."""
-        found = next((c for c in self.candidates if c.position == position), None)
-        if found:
-            self.candidates.remove(found)
-        if group := self.holding(position):
-            found = group.remove(position)
-            if len(group.profiles) < LEAST_PROFILES:
-                self.groups.remove(group)
-        return found
+    def note_label(self, position: int) -> None:
+        """A sample that is in no group can no longer start or join one."""
+        for candidate in self.candidates:
+            if candidate.position == position:
+                candidate.labelled, candidate.misfits = True, False
+
+    def take_out(self, group: Group, position: int) -> Candidate | None:
+        """A label tells what a member is. Give its profile, if that was kept."""
+        member = group.remove(position)
+        if len(group.profiles) < LEAST_PROFILES:
+            self.groups.remove(group)
+        return member
 
     def drop_catch_all(self, position: int) -> None:
         for label, kept in self.catch_all.items():
@@ -261,17 +283,22 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
         return [kept for kept in self.catch_all.get(label, ()) if kept.position not in grouped]
 
     def _admit(self, group: Group, reader: CandidateReader, classes: Sequence[str]) -> Group:
-        """Number a new group. One that was reported before an erasure gets its number back."""
-        unused = next(n for n in count(self.numbered + 1) if n not in self.reported)
-        same = (n for n, founders in self.reported.items() if _overlap(group.positions, founders))
-        group.number = next(same, unused)
-        self.reported.pop(group.number, None)
-        self.numbered = max(self.numbered, group.number)
-        group.dismissed = any(_overlap(group.positions, members) for members in self.dismissed)
+        """Number a new group, keep it and fit it."""
+        group.dismissed |= any(_overlap(group.positions, members) for members in self.dismissed)
+        # Nobody sees one that is dismissed already, so it leaves no gap in the numbers.
+        group.number = -group.positions[0] if group.dismissed else self._number_for(group)
         spare = [old for old in self.groups if old.dismissed][:-MOST_GROUPS]
         self.groups = [*(old for old in self.groups if old not in spare), group]
         self.fit(group, reader, classes)
         return group
+
+    def _number_for(self, group: Group) -> int:
+        """One that was reported before an erasure gets its number back."""
+        unused = next(n for n in count(self.numbered + 1) if n not in self.reported)
+        same = (n for n, founders in self.reported.items() if _overlap(group.positions, founders))
+        self.reported.pop(number := next(same, unused), None)
+        self.numbered = max(self.numbered, number)
+        return number
 
 
 def _overlap(some: Sequence[int], others: Sequence[int]) -> bool:

@@ -45,6 +45,22 @@ def test_two_new_subtypes_that_come_together_end_as_two_groups():
     assert kinds(engine) == ["new_group"] * 2
 
 
+def test_labelled_samples_beside_a_group_show_that_it_is_no_batch():
+    engine = trained()
+    for values, subtype in zip(values_of(SCATTERED), SCATTERED, strict=True):
+        send(engine, [values], subtype.strip("N"))
+    [event] = [event for event in engine.take_events() if event.kind == "new_group"]
+    assert not event.evidence["may_be_batch"]
+
+
+def test_what_divides_every_class_makes_no_group_inside_a_catch_all():
+    engine, subtypes = Engine.start(GENES, make_settings({})), "ABC" * 30
+    values = values_of(subtypes)
+    values[np.arange(len(values)) % 5 < 2, markers("P")] += 2.5
+    send(engine, values, ["B-other" if subtype == "C" else subtype for subtype in subtypes])
+    assert "new_group" not in kinds(engine)
+
+
 def test_known_subtypes_make_no_group():
     engine = trained()
     send(engine, values_of("ABC" * 60, 1))

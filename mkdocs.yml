@@ -20,6 +20,7 @@ nav:
       - tutorial.md
   - Use:
       - models.md
+      - groups.md
       - python.md
       - commands.md
       - inputs.md

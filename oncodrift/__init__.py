@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from oncodrift.api.marker_analysis import MarkerAnalysis, find_markers
     from oncodrift.api.model_cards import ModelCard
     from oncodrift.api.model_files import export, models
+    from oncodrift.api.new_subtypes import Groups, dismiss_group, list_groups, name_group
     from oncodrift.api.replaying import Replay, replay
     from oncodrift.api.reviewing import record_reviews, review
     from oncodrift.api.simulating import simulate
@@ -52,6 +53,7 @@ __all__ = [
     "EnhancedSVM",
     "Evaluation",
     "Explanation",
+    "Groups",
     "InputError",
     "LVTrees",
     "MarkerAnalysis",
@@ -63,6 +65,7 @@ __all__ = [
     "SurvivalAnalysis",
     "TrainedModel",
     "backup",
+    "dismiss_group",
     "evaluate",
     "evaluate_survival",
     "explain",
@@ -70,8 +73,10 @@ __all__ = [
     "find_markers",
     "forget",
     "inspect",
+    "list_groups",
     "load",
     "models",
+    "name_group",
     "read_cohort",
     "record_reviews",
     "replay",
@@ -93,6 +98,7 @@ _NAMES_BY_MODULE = {
     "api.marker_analysis": ("MarkerAnalysis", "find_markers"),
     "api.model_cards": ("ModelCard",),
     "api.model_files": ("export", "models"),
+    "api.new_subtypes": ("Groups", "dismiss_group", "list_groups", "name_group"),
     "api.replaying": ("Replay", "replay"),
     "api.reviewing": ("record_reviews", "review"),
     "api.simulating": ("simulate",),

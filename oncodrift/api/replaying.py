@@ -17,6 +17,7 @@ from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel, calls_frame
 from oncodrift.api.data import Data, several
 from oncodrift.api.labelling import Labels
+from oncodrift.api.new_subtypes import Groups
 from oncodrift.api.results import Result, SummaryDict, frame_of, write_json
 from oncodrift.api.reviewing import review_frame
 from oncodrift.api.training import Setup
@@ -84,7 +85,8 @@ def replay(
     Returns
     -------
     Replay
-        With ``predictions``, ``events``, ``scores``, ``summary``, ``review`` and ``model``.
+        With ``predictions``, ``events``, ``scores``, ``summary``, ``review``, ``groups`` and
+        ``model``.
 
     Examples
     --------
@@ -122,7 +124,8 @@ def replay(
         stored = (learner.journal.sample(c.samples[row].sample_id) for c, row in rows)
         review = [*review_rows(in_review_order(stored))]
         setup.warn_of_unknown_names(engine)
-        return Replay(answers, learner.journal.events(), summarise(engine), review, model)
+        events, groups = learner.journal.events(), Groups(engine, learner.journal)
+        return Replay(answers, events, summarise(engine), review, model, groups)
 
 
 class Replay(Result):
@@ -134,6 +137,8 @@ class Replay(Result):
     ----------
     model : TrainedModel
         The model at the end of the stream.
+    groups : Groups
+        The unnamed groups that are open at the end.
     """
 
     _title = "oncodrift stream report"
@@ -145,10 +150,11 @@ class Replay(Result):
         summary: Summary,
         review: Sequence[Sequence[object]],
         model: TrainedModel,
+        groups: Groups,
     ) -> None:
         self._answers, self._events, self._summary = answers, events, summary
         self._review = review
-        self.model = model
+        self.model, self.groups = model, groups
 
     @cached_property
     def predictions(self) -> "pd.DataFrame":
@@ -193,6 +199,7 @@ class Replay(Result):
         if summary.doubtful_labels:
             facts.append(("Doubtful labels", f"{summary.doubtful_labels:,}"))
         facts.append(("Events", _counts(Counter(event.kind for event in self._events))))
+        facts += self.groups.facts()
         genes = [entry.gene for entry in summary.panel]
         facts.append(("Panel", f"{len(genes)} genes: {some(genes)}" if genes else "no genes yet"))
         if (risk := summary.survival).validation.patients:
@@ -216,7 +223,8 @@ class Replay(Result):
         return msgspec.structs.asdict(self._summary) | {"versions": versions}
 
     def _make_sections(self) -> Sequence[Section]:
-        return stream_sections(self._summary, [event.plain() for event in self._events])
+        overview, *rest = stream_sections(self._summary, [event.plain() for event in self._events])
+        return [overview, *(self.groups._sections if self.groups else ()), *rest]
 
     def _write_tables(self, folder: Path) -> None:
         calls = prediction_table(self._answers, self._summary.classes)
@@ -224,6 +232,7 @@ class Replay(Result):
         lines = msgspec.json.Encoder().encode_lines([event.flat() for event in self._events])
         (folder / "events.jsonl").write_bytes(lines)
         write_json(folder / "summary.json", self._whole_summary())
+        self.groups._write_tables(folder)
 
 
 def _overall_accuracy(summary: Summary) -> str | None:

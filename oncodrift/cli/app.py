@@ -20,6 +20,7 @@ from oncodrift.cli.commands import (
     pretrained,
     publish,
     serve,
+    unnamed,
     upkeep,
 )
 from oncodrift.cli.terminal import notes_on_terminal, say
@@ -33,6 +34,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     calling.explain,
     pretrained.export,
     upkeep.forget,
+    unnamed.groups,
     cohorts.inspect,
     analysis.markers,
     pretrained.models,

@@ -5,6 +5,9 @@ import sys
 
 import httpx
 
+from oncodrift import DEMO, read_cohort
+from tests.manual import rows
+
 
 def test_the_demo_writes_its_report_and_exits(oncodrift, tmp_path):
     assert "Chiaretti" in oncodrift("demo", "--out", tmp_path).err
@@ -33,3 +36,13 @@ def test_the_drift_demo_streams_into_the_dashboard_recovers_and_cleans_up(tmp_pa
     assert 400 < min(alarms) < 460
     assert (verdict["state"], len(view["sections"][0]["blocks"])) == ("healthy", 1)
     assert (demo.returncode, [*tmp_path.iterdir()]) == (0, [])
+
+
+def test_the_demo_finds_a_withheld_subtype_as_a_group(oncodrift, tmp_path):
+    said = oncodrift("demo", "--withhold", "t-all", "--out", tmp_path).err
+    [group], members = (rows(tmp_path / name) for name in ("groups.csv", "group_members.csv"))
+    labels = read_cohort(DEMO).labels[[member["sample_id"] for member in members]]
+    assert (set(labels), len(labels) >= 20) == ({"T-ALL"}, True)
+    assert "CD3D" in group["up"].split(";")
+    assert "Group 1" in said
+    assert "The genes that mark group 1" in (tmp_path / "report.html").read_text("utf-8")

@@ -16,6 +16,7 @@ MARKERS = 50
 KNOWN, NEW = "ABC", "N"
 ALL = "ABCNOP"
 SCATTERED = "ABNC" * 10
+NEW_SAMPLES = [f"s{n}" for n, subtype in enumerate(SCATTERED) if subtype == NEW]
 _RNG = np.random.default_rng(0)
 _LEVELS, _PROGRAMS = _RNG.normal(7, 1.5, len(GENES)), _RNG.normal(0, 0.2, (4, len(GENES)))
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from oncodrift.cli.terminal import say
+from oncodrift.errors import InputError
 
 if TYPE_CHECKING:
     from oncodrift.profiles.cohort import Cohort
@@ -24,6 +25,10 @@ def demo(
     drift: Annotated[
         bool, Option("--drift", help="Stream a synthetic cohort that drifts, and see it recover.")
     ] = False,
+    withhold: Annotated[
+        str | None,
+        Option(metavar="SUBTYPE", help="Send no label for a subtype, such as T-ALL: see it found."),
+    ] = None,
     out: Annotated[
         Path | None,
         Option(file_okay=False, help="Write the report and the calls to this folder, and exit."),
@@ -42,6 +47,8 @@ def demo(
         say(f"{size} synthetic samples. After sample {DRIFT_AT}, other genes mark the subtypes.")
     else:
         say(f"{size} adults with acute lymphoblastic leukaemia (Chiaretti et al., 2004).")
+    if withhold is not None:
+        cohort = _without_labels_of(withhold, cohort)
     if out:
         from oncodrift import replay
         from oncodrift.cli.commands.learning import finish_replay
@@ -61,6 +68,19 @@ def _drifting_cohort() -> "Cohort":
     return replace(cohort, samples=tuple(samples))
 
 
+def _without_labels_of(subtype: str, cohort: "Cohort") -> "Cohort":
+    from oncodrift.profiles.labels import class_key
+
+    labels = sorted({sample.label for sample in cohort.samples if sample.label})
+    withheld = next((label for label in labels if class_key(label) == class_key(subtype)), None)
+    if withheld is None:
+        raise InputError(f"--withhold takes one of {', '.join(labels)}, not {subtype!r}")
+    count = sum(sample.label == withheld for sample in cohort.samples)
+    say(f"The {count} samples of {withheld} come with no label, so the model never learns it.")
+    samples = (replace(s, label=None) if s.label == withheld else s for s in cohort.samples)
+    return replace(cohort, samples=tuple(samples))
+
+
 def _show(cohort: "Cohort", state: Path, port: int, rate: float) -> None:
     from oncodrift.server.app import make_app
     from oncodrift.server.running import serving
@@ -73,9 +93,13 @@ def _show(cohort: "Cohort", state: Path, port: int, rate: float) -> None:
         serving(make_app(service, token=None), "127.0.0.1", port) as url,
     ):
         say(f"Open the dashboard at {url}")
+        announced: set[int] = set()
         for message in messages_of(in_order([cohort])):
             due = time.monotonic() + isinstance(message, Arrival) / rate
             service.submit(message).result()
+            for number in sorted({group.group for group in service.groups} - announced):
+                announced.add(number)
+                say(f"Group {number} may be a new subtype: name it at {url}/#groups?id={number}")
             time.sleep(max(due - time.monotonic(), 0))
         say("Every sample has been streamed. The dashboard stays up until you press Ctrl-C.")
         while True:

@@ -19,6 +19,7 @@ ViewName = Literal[
     "samples",
     "sample",
     "classify",
+    "groups",
     "accuracy",
     "genes",
     "map",

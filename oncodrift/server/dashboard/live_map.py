@@ -27,6 +27,8 @@ LEAST_MAPPED = 20
 LEAST_DRAWN_SHARE = 0.5
 """The map is drawn afresh once fewer of the samples shown than this had a part in it."""
 
+RING = {"symbol": "circle-open", "size": 14, "color": INK}
+
 
 class Marked(NamedTuple):
     """A sample to point out. A stored one has the ``seq`` of its journal entry."""
@@ -92,7 +94,9 @@ class LiveMap:
         colour: Colouring = "label",
         *,
         mixed: bool = False,
+        ringed_as: str = "",
     ) -> Chart | Text:
+        """The ``marked`` samples are stars, or with a name for them all, they are ringed."""
         with self._lock, self._service.journal() as journal:
             latest = [listed.stored for listed in browse(journal, "all", limit=MOST_MAPPED)]
             shown = [stored for stored in latest if stored.profile and stored.profile.record.usable]
@@ -120,7 +124,8 @@ class LiveMap:
         if fit:
             names, profiles, tops, seqs = zip(*fit, strict=True)
             places = map(drawing.places.get, seqs, drawing.place(profiles, tops))
-            traces.append(_stars(np.array([*places]), names))
+            rings = {"name": ringed_as, "marker": RING} if ringed_as else {}
+            traces.append(_stars(np.array([*places]), names) | rings)
         note = f"{scope} {drawing.sample_map.note}"
         if unfit := len(marked) - len(fit):
             note += (

@@ -14,6 +14,7 @@ from oncodrift.reports.page import Section, Text
 from oncodrift.reports.panel import gene_section
 from oncodrift.reports.survival import survival_section
 from oncodrift.server.dashboard.addresses import ViewName, ViewQuery
+from oncodrift.server.dashboard.group_view import GroupFacts, group_view, waiting_groups
 from oncodrift.server.dashboard.live_map import LiveMap
 from oncodrift.server.dashboard.overview import overview_section
 from oncodrift.server.dashboard.rejections import rejection_section
@@ -26,7 +27,7 @@ from oncodrift.server.service import Service
 from oncodrift.store.queries import Queries
 
 SUMMARY_PATIENCE = 2
-FROM_THE_JOURNAL = ("samples", "sample", "classify", "rejected", "map")
+FROM_THE_JOURNAL = ("samples", "sample", "classify", "groups", "rejected", "map")
 """These views need no fresh summary, so they never wait for the learner."""
 
 
@@ -40,6 +41,7 @@ class View(Struct):
     sections: Sequence[Section] = ()
     sample: SampleFacts | None = None
     listing: ListFacts | None = None
+    group: GroupFacts | None = None
 
 
 def view(name: ViewName, query: ViewQuery, service: Service, live_map: LiveMap) -> View:
@@ -55,6 +57,7 @@ def view(name: ViewName, query: ViewQuery, service: Service, live_map: LiveMap) 
             case "overview":
                 status = service.status()
                 shown.sections = [overview_section(summary, _alarms(journal), status, journal)]
+                shown.sections = [*shown.sections, *waiting_groups(service.groups)]
             case "alarms":
                 shown.sections = _incident_sections(journal, summary, classes)
             case "sources":
@@ -64,6 +67,9 @@ def view(name: ViewName, query: ViewQuery, service: Service, live_map: LiveMap) 
                 shown.sections = [section]
             case "sample":
                 shown.sections, shown.sample = sample_page(journal, query, model, classes)
+            case "groups":
+                sections, shown.group = group_view(query.id, service, journal, live_map, classes)
+                shown.sections = sections
             case "rejected":
                 shown.sections = [rejection_section(journal)]
             case "accuracy" | "genes" | "members" | "survival":

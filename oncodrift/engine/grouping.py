@@ -34,10 +34,10 @@ class Grouping:
     preprocessor: Preprocessor
     classes: Sequence[str]
     genes: Sequence[str]
+    learned: Sequence[Row]
     position: int
     reference: bool
     events: list[Event]
-    learned: Sequence[Row] = ()
 
     @cached_property
     def _reader(self) -> CandidateReader:

@@ -107,7 +107,7 @@ class Learning(Struct, kw_only=True, eq=False):
         if self.preprocessor.model is None or not self.preprocessor.restores:
             return None
         parts = self.groups, self.segments, self.preprocessor, self.classes, self.genes
-        return Grouping(*parts, self.position, self.reference, self.events)
+        return Grouping(*parts, self.memory.rows, self.position, self.reference, self.events)
 
     def model(self, version: int, risk: RiskModel) -> Model:
         """What has been learned so far. It shares nothing that later learning changes."""

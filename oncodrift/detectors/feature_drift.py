@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from oncodrift.arrays import Ints, Values
 from oncodrift.stats.class_moments import ClassMoments
+from oncodrift.stats.ordering import largest
 
 CANDIDATES = 300
 STRONGEST = 10
@@ -40,7 +41,7 @@ def find_feature_drift(
         values, labels, later = values[rows], labels[rows], later[rows]
     # The candidates are chosen blind to the period, so the permutations stay exact.
     pooled = ClassMoments.fit(values, labels)
-    genes = np.argsort(-pooled.relevance, kind="stable")[:CANDIDATES]
+    genes = largest(pooled.relevance, CANDIDATES)
     values = values.take(genes, axis=1)
 
     squares, total = np.zeros((2, PERMUTATIONS + 1, len(genes)))

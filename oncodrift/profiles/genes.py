@@ -4,7 +4,7 @@ import gzip
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 TABLE = Path(__file__).parent / "data" / "genes.txt.gz"
@@ -70,7 +70,13 @@ def gene_names(ids: Sequence[str]) -> list[str | None]:
 
 def read_ids(ids: Sequence[str]) -> list[Resolved]:
     """Each id's gene, and how it was found."""
-    ids = [given.strip() for given in ids]
+    return _read_ids(tuple(ids)).copy()
+
+
+@lru_cache(maxsize=2)
+def _read_ids(given_ids: tuple[str, ...]) -> list[Resolved]:
+    """Reading a file, checking it and learning it each ask about the same list."""
+    ids = [given.strip() for given in given_ids]
     if is_numbering(ids):
         return [(given, Kind.PLAIN) for given in ids]
     readings = [read_id(given) for given in ids]

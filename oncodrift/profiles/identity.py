@@ -15,8 +15,8 @@ def patient_of(sample: Sample) -> Hashable:
 
 
 def _fingerprint(values: Values) -> int:
-    measured = np.flatnonzero(~np.isnan(values))
-    return hash((measured.tobytes(), values[measured].tobytes()))
+    gaps = np.isnan(values)
+    return hash((np.packbits(~gaps).tobytes().rstrip(b"\0"), values[~gaps].tobytes()))
 
 
 @dataclass

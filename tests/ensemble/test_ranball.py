@@ -6,9 +6,10 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from oncodrift.ensemble.ranball import RanBALL
+from oncodrift.ensemble.ranball import RanBALL, fit
 from oncodrift.ensemble.ranball.projections import in_blocks, project, sparse_projection
 from oncodrift.ensemble.ranball.svm import fit_svm
+from oncodrift.stats.class_moments import ClassMoments
 from tests.engine.driving import stream
 
 
@@ -38,6 +39,24 @@ def test_a_projection_is_very_sparse_and_keeps_distances():
     projected = project(in_blocks(values), projection)
     np.testing.assert_allclose(projected, values @ projection.toarray().T, atol=1e-4)
     np.testing.assert_allclose(pdist(projected), pdist(values), rtol=0.1)
+
+
+@pytest.mark.parametrize("calibrate", [False, True])
+def test_members_fitted_together_are_those_fitted_in_turn(monkeypatch, calibrate):
+    _, values, labels = stream(120, 400, 3)
+    codes = np.unique(labels, return_inverse=True)[1]
+    design = fit.Design(members=10, dimensions=60)
+
+    def weights(most_weights):
+        monkeypatch.setattr(fit, "MOST_WEIGHTS", most_weights)
+        moments = ClassMoments.fit(values, codes)
+        return fit.fit_ranball(values, codes, moments, design, calibrate=calibrate).weights
+
+    monkeypatch.setattr(fit, "JOINT_TOLERANCE", 1e-7)
+    monkeypatch.setattr(fit, "MEMBER_TOLERANCE", 1e-7)
+    together, in_turn = weights(10**6), weights(0)
+    np.testing.assert_allclose(together, in_turn, atol=0.01 * in_turn.std())
+    assert np.abs(together[0] - together[1]).mean() > 0.5 * together.std()
 
 
 def test_it_is_as_accurate_as_an_svm_on_all_genes_and_about_as_sure_as_it_is_right():

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.ranball.predictor import RanBALLPredictor
-from oncodrift.ensemble.ranball.projections import in_blocks, project, sparse_projection
-from oncodrift.ensemble.ranball.svm import fit_svm
+from oncodrift.ensemble.ranball.projections import MemberProjections, in_blocks, project
+from oncodrift.ensemble.ranball.svm import fit_svms, linear_kernel
 from oncodrift.stats.class_moments import ClassMoments
+from oncodrift.stats.ordering import largest
 
 PENALTY, UNWEIGHTED_PENALTY = 0.15, 0.02
 """Times the square root of the number of samples, on features of unit mean length. Without gene
@@ -22,8 +23,13 @@ from a small class's few samples than they do from each other, so the plain SVM 
 SLOPE = 3.0
 """Log odds per unit of margin, before any calibration."""
 
-MEMBER_TOLERANCE = 0.05
-"""Projection disturbs a member's solution far more than stopping this early does."""
+START_TOLERANCE, JOINT_TOLERANCE, MEMBER_TOLERANCE = 0.01, 0.3, 0.05
+"""For the SVM on all genes, the members that start from it, and those fitted in turn. Stopping
+this early moves the ensemble's probabilities about as much as another seed does."""
+
+MOST_WEIGHTS = 60_000
+"""Genes times classes. Up to this it is quicker to project the weights at each step of a fit than
+the samples once."""
 
 FOLDS = 10
 
@@ -77,7 +83,7 @@ def fit_ranball(
 def _weigh_genes(classes: ClassMoments, limit: int | None) -> tuple[Ints, Values]:
     if limit is None:
         return np.arange(classes.means.shape[1]), np.ones(classes.means.shape[1], np.float32)
-    genes = np.sort(np.argsort(-classes.relevance, kind="stable")[:limit])
+    genes = np.sort(largest(classes.relevance, limit))
     return genes, classes.relevance[genes]
 
 
@@ -91,27 +97,57 @@ def _held_out(codes: Ints, members: int, seed: int) -> list[list[int]]:
 def _fit_members(
     features: Values, codes: Ints, all_costs: Floats, held_out: list[list[int]], design: Design
 ) -> tuple[Values, Values]:
-    """With no more genes than dimensions, a projection could only lose something: none is made."""
+    """The weights, as members by classes by genes, and the intercepts.
+
+    With no more genes than dimensions, a projection could only lose something: none is made.
+    """
     samples, genes = features.shape
-    blocks = in_blocks(features) if genes > design.dimensions else None
     penalty = (PENALTY if design.genes else UNWEIGHTED_PENALTY) * samples**0.5
-    weights, intercepts = [], []
-    average = np.zeros((samples, codes.max() + 1), np.float32)
-    for member, rows in enumerate(held_out):
-        costs = all_costs.astype(np.float32)
-        start = average.copy()
-        costs[rows], start[rows] = 0, 0
-        if blocks is None:
-            solution = fit_svm(features, codes, costs, penalty, start)
-            weights.append(solution.T @ features)
-        else:
-            projection = sparse_projection(genes, design.dimensions, design.seed, member)
-            projected = project(blocks, projection)
-            solution = fit_svm(projected, codes, costs, penalty, start, MEMBER_TOLERANCE)
-            weights.append((projection.T @ (projected.T @ solution)).T)
-        intercepts.append(solution.sum(axis=0))
-        average += (solution - average) / (member + 1)
-    return np.array(weights), np.array(intercepts)
+    costs = np.tile(all_costs.astype(np.float32), (len(held_out), 1))
+    for own, rows in zip(costs, held_out, strict=True):
+        own[rows] = 0
+    if genes <= design.dimensions:
+        solutions = fit_svms(linear_kernel(features), codes, costs, penalty)
+        return solutions @ features, solutions.sum(axis=2)
+    projections = MemberProjections(genes, design.dimensions, len(costs), design.seed)
+    fit = _fit_together if genes * (codes.max() + 1) <= MOST_WEIGHTS else _fit_in_turn
+    weights, solutions = fit(features, projections, codes, costs, penalty)
+    return weights, solutions.sum(axis=2)
+
+
+def _fit_together(
+    features: Values, projections: MemberProjections, codes: Ints, costs: Values, penalty: float
+) -> tuple[Values, Values]:
+    """All members at once, from the SVM on all genes. The samples are never projected."""
+
+    def weights_of(combinations: Values) -> Values:
+        return projections.there_and_back(features.T @ combinations.reshape(-1, len(codes)).T).T
+
+    def kernel(combinations: Values) -> Values:
+        return np.asarray(weights_of(combinations) @ features.T).reshape(combinations.shape)
+
+    # Members that leave out the same samples share a start, which has not seen those either.
+    folds = costs[:FOLDS] if (costs != costs[0]).any() else costs[:1]
+    starts = fit_svms(linear_kernel(features), codes, folds, penalty, None, START_TOLERANCE)
+    start = starts[np.arange(len(costs)) % len(folds)]
+    solutions = fit_svms(kernel, codes, costs, penalty, start, JOINT_TOLERANCE)
+    return np.ascontiguousarray(weights_of(solutions)).reshape(*solutions.shape[:2], -1), solutions
+
+
+def _fit_in_turn(
+    features: Values, projections: MemberProjections, codes: Ints, costs: Values, penalty: float
+) -> tuple[Values, Values]:
+    """Each member on its projection of the samples, from the mean solution of those before it."""
+    blocks, weights = in_blocks(features), []
+    solutions = np.empty((len(costs), codes.max() + 1, len(codes)), np.float32)
+    for member, projection in enumerate(projections):
+        projected, own = project(blocks, projection), slice(member, member + 1)
+        start = solutions[:member].mean(axis=0) if member else None
+        solutions[own] = fit_svms(
+            linear_kernel(projected), codes, costs[own], penalty, start, MEMBER_TOLERANCE
+        )
+        weights.append(solutions[member] @ projected @ projection)
+    return np.array(weights), solutions
 
 
 def _held_out_slope(

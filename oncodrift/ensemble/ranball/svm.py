@@ -2,8 +2,10 @@
 
 It minimises ``penalty / 2 * |W|^2 + sum_i cost_i / 2 * sum_c max(0, 1 - s_iy + s_ic)^2`` over the
 wrong classes ``c``, by conjugate gradients. ``W`` is kept as a combination of the samples, so the
-solution for one projection of them is a good start for the next.
+solution on all genes is a good start for each projection of them.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,44 +13,64 @@ from oncodrift.arrays import Ints, Values
 
 MAX_STEPS = 200
 
+Kernel = Callable[[Values], Values]
+"""From combinations of the samples to the samples' scores, both members by classes by samples."""
 
-def fit_svm(
-    features: Values,
+
+def linear_kernel(features: Values) -> Kernel:
+    """That of members who all read these samples by features."""
+
+    def scores_of(combinations: Values) -> Values:
+        weights = combinations.reshape(-1, len(features)) @ features
+        return np.asarray(weights @ features.T).reshape(combinations.shape)
+
+    return scores_of
+
+
+def fit_svm(features: Values, codes: Ints, costs: Values, penalty: float) -> Values:
+    """Samples by classes: the weights are ``features.T @ result`` and the intercepts its sums."""
+    solutions = fit_svms(linear_kernel(features), codes, costs[None], penalty)
+    return np.asarray(solutions[0].T)
+
+
+def fit_svms(
+    kernel: Kernel,
     codes: Ints,
     costs: Values,
     penalty: float,
     start: Values | None = None,
     tolerance: float = 1e-3,
 ) -> Values:
-    """Samples by classes: the weights are ``features.T @ result`` and the intercepts its sums.
+    """One SVM for each row of ``costs``, as members by classes by samples.
 
-    The intercepts are penalised as the weights of a constant feature of one would be. It stops
-    once the objective is provably within the share ``tolerance`` of its minimum.
+    They are solved as one problem, so that a step reads the features once for all. The intercepts
+    are penalised as the weights of a constant feature of one would be. The last step is from where
+    the summed objective is provably within the share ``tolerance`` of its minimum.
     """
-    rows = np.arange(len(codes))
+    own, costs = (slice(None), codes, np.arange(len(codes))), costs[:, None]
 
-    def scores_of(combination: Values) -> Values:
-        return features @ (features.T @ combination) + combination.sum(axis=0)  # type: ignore[no-any-return]
+    def scores_of(combinations: Values) -> Values:
+        return np.asarray(kernel(combinations) + combinations.sum(axis=2, keepdims=True))
 
     def rivalry(scores: Values) -> Values:
-        return scores - scores[rows, codes][:, None]
+        return np.asarray(scores - scores[own][:, None])
 
-    margins = np.ones((len(codes), codes.max() + 1), np.float32)
-    margins[rows, codes] = 0
-    solution = np.zeros_like(margins) if start is None else start.copy()
-    scores = scores_of(solution)
-    direction, moved, last_gradient = (np.zeros_like(margins) for _ in range(3))
+    margins = np.ones((len(costs), codes.max() + 1, len(codes)), np.float32)
+    margins[own] = 0
+    solution, scores, direction, moved, last_gradient = (np.zeros_like(margins) for _ in range(5))
+    if start is not None:
+        solution += start * (costs > 0)
+        scores = scores_of(solution)
     last_size = np.inf
     for _ in range(MAX_STEPS):
         slack = margins + rivalry(scores)
         violation = np.maximum(slack, 0)
-        gradient = costs[:, None] * violation
+        gradient = costs * violation
         objective = (np.vdot(gradient, violation) + penalty * np.vdot(solution, scores)) / 2
-        gradient[rows, codes] = -gradient.sum(axis=1)
+        gradient[own] = -gradient.sum(axis=1)
         gradient += penalty * solution
         effect = scores_of(gradient)
-        size = float(np.vdot(gradient, effect))
-        if size / (2 * penalty) <= tolerance * objective:
+        if (size := float(np.vdot(gradient, effect))) <= 0:
             break
         keep = max(0.0, (size - float(np.vdot(last_gradient, effect))) / last_size)  # Polak-Ribiere
         direction *= keep
@@ -60,6 +82,8 @@ def fit_svm(
         step = _best_step(slack, rivalry(moved), costs, penalty * slope, penalty * curvature)
         solution += step * direction
         scores += step * moved
+        if size / (2 * penalty) <= tolerance * objective:
+            break
     return solution
 
 
@@ -67,7 +91,7 @@ def _best_step(
     slack: Values, change: Values, costs: Values, slope: float, curvature: float
 ) -> float:
     """Newton's method along a line, on which the objective is piecewise quadratic."""
-    weighted, step = costs[:, None] * change, 0.0
+    weighted, step = costs * change, 0.0
     for _ in range(3):
         reached = slack + step * change
         active = weighted * (reached > 0)

@@ -52,6 +52,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
     validation: Validation = field(default_factory=Validation)
     monitor: Monitor = field(default_factory=Monitor)
     pinned: Model | None = None
+    last_good: Model | None = None
+    """The model that serves while the gate holds the latest back."""
     frozen: bool = False
     outdated: bool = False
     """Labels were corrected, and :meth:`relearn` has not been called since."""
@@ -128,7 +130,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
     @property
     def model(self) -> Model:
         """The model that makes the calls."""
-        return self.pinned or self.latest
+        return self.pinned or self.last_good or self.latest
 
     @property
     def settings(self) -> Settings:
@@ -191,7 +193,9 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             self.risk.widen(len(self.genes))
             self.latest = self.learning.model(self.latest.version + bool(known), self.risk.model)
 
-    def call(self, profile: Profile, position: int | None = None) -> Record:
+    def call(
+        self, profile: Profile, position: int | None = None, *, repeated: bool = False
+    ) -> Record:
         """Call a profile from what came before it. Then let it tell about its source.
 
         Parameters
@@ -200,6 +204,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             With a value for each of ``genes``.
         position
             Its place in the stream, if that is not the next: an erased sample leaves a gap.
+        repeated
+            Whether it is a duplicate of an earlier profile, and so tells nothing new.
         """
         self._check(profile)
         learning, model = self.learning, self.model
@@ -239,6 +245,8 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
                 coverage=call.coverage,
                 usable=record.usable,
             )
+        if repeated:
+            return record
         renew, risk = learning.observe(profile, latest, adapt=not self.frozen), self.risk.model
         if latest.preprocessed.objection is None:
             self.risk.note_profile(latest.preprocessed.for_risk)
@@ -419,6 +427,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         """Go on under other settings. The preset, knowledge base and panel must stay the same."""
         self.learning.settings = settings
         self.pin(self.pinned)
+        self.last_good = self.last_good and self.last_good.under(settings)
         if self.frozen:
             self.latest = replace(self.latest.under(settings), version=self.latest.version + 1)
         self._finish(renew=True)

@@ -70,7 +70,7 @@ class Cache:
         """Between transactions: store a new model, and a snapshot when one is due."""
         if not (seq := self.journal.last_seq()):
             return
-        self._save_models(snapshot.engine, seq)
+        self._save_models(snapshot, seq)
         due = self.unsaved_work > max(SNAPSHOT_AFTER, self._snapshot_cost / SNAPSHOT_SHARE)
         if seq != self._snapshot_seq and (fully or due):
             started, self.unsaved_work = time.perf_counter(), 0.0
@@ -83,12 +83,15 @@ class Cache:
         self.folder.models.keep_only(set())
         self._snapshot_seq, self._saved = 0, None
 
-    def _save_models(self, engine: Engine, seq: int) -> None:
+    def _save_models(self, snapshot: Snapshot, seq: int) -> None:
+        engine = snapshot.engine
         if self._saved == (engine.latest, engine.model):
             return
         versions = {v.version: v for v in self.journal.versions()}
         for model in {engine.latest, engine.model} - set(self._saved or ()):
             at = rollbacks(self.journal)[-1][1] if model is engine.pinned else seq
+            if snapshot.gate and model is engine.last_good:
+                at = snapshot.gate.passed_at
             self.folder.models.save(model.version, model)
             if model.genes and model.version not in versions:
                 versions[model.version] = self._describe(model, at)
@@ -122,7 +125,9 @@ def renew_cache(folder: StateFiles, progress: Progress | None = None) -> Engine:
             if playback.owes_refit:
                 with journal.transaction():
                     playback.apply(Relearned())
-                    journal.append(Relearned())
+                    playback.examine(journal.append(Relearned()))
+                    for event in playback.engine.take_events():
+                        journal.add_event(event)
             cache.save(playback.snapshot, fully=True)
         except STORAGE_FAILURES as error:
             log.warning("the rebuilt model cannot be saved: %s", error)
@@ -135,8 +140,9 @@ def read_engine(folder: StateFiles, progress: Progress | None = None) -> Engine:
     with reading(folder) as view:
         seq, snapshot = _latest_snapshot(folder, view, view.last_seq())
         (playback := Playback(view, snapshot)).catch_up(seq, progress)
-    if playback.owes_refit:
-        playback.apply(Relearned())
+        if playback.owes_refit:
+            playback.apply(Relearned())
+            playback.examine(view.last_seq())
     return playback.engine
 
 

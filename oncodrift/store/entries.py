@@ -110,6 +110,12 @@ class Decided(Tagged, frozen=True, tag="group"):
     picked: tuple[int, ...] = ()
 
 
+class Gated(Tagged, frozen=True, tag="gate"):
+    """The gate for new models, with the entries of its locked samples. With none it is down."""
+
+    cohort: tuple[int, ...]
+
+
 class Called(Tagged, frozen=True, tag="profile"):
     """A profile. Its values and the call that it got are in tables of their own."""
 
@@ -164,6 +170,7 @@ Entry = (
     | Pinned
     | Forgot
     | Relearned
+    | Gated
     | Decided
     | Called
     | Labelled
@@ -227,8 +234,9 @@ Sought = Literal["nothing", "copies", "reruns"]
 class StoredSample(Struct):
     """A sample, with the label and the outcome that stand. They may wait for the ``profile``.
 
-    ``flags`` are those that stand now, and the call keeps those that it was issued with. A sample
-    that is a ``copy_of`` another is not learned. Only a control has a ``comparison``.
+    ``flags`` are those that stand now, and the call keeps those that it was issued with.
+    ``copy_of`` is the first sample of the same specimen. A ``redundant`` one is not learned or
+    scored. Only a control has a ``comparison``, and a ``locked`` sample is of the gate's cohort.
     """
 
     sample_id: str
@@ -238,7 +246,9 @@ class StoredSample(Struct):
     flags: tuple[Flagged, ...] = ()
     sought: Sought | None = None
     copy_of: str | None = None
+    redundant: bool = False
     comparison: ControlResult | None = None
+    locked: bool = False
     reviewed: Reviewed | None = None
     labelled_beforehand: bool = False
     """Whether the label that stands came with the profile or before it."""
@@ -248,6 +258,16 @@ class StoredSample(Struct):
     @property
     def label(self) -> str | None:
         return self.labelled.label if self.labelled else None
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether it is a control or a locked sample, and so no part of the stream."""
+        return self.locked or self.comparison is not None
+
+    @property
+    def is_duplicate(self) -> bool:
+        """Whether it repeats an earlier profile of another patient."""
+        return any(f.flag == "duplicate" and f.other == self.copy_of for f in self.flags)
 
     @property
     def doubtful(self) -> bool:

@@ -152,7 +152,9 @@ class SampleRow(Struct, frozen=True, omit_defaults=True, tag="sample"):
     flags: tuple[Flagged, ...] = ()
     sought: Sought | None = None
     copy_of: str | None = None
+    redundant: bool = False
     comparison: ControlResult | None = None
+    locked: bool = False
     reviewed: Reviewed | None = None
     labelled_beforehand: bool = False
     new_class: bool = False
@@ -172,6 +174,14 @@ class SampleRow(Struct, frozen=True, omit_defaults=True, tag="sample"):
         fields = asdict(self)
         fields["profile"] = profile
         return StoredSample(**fields)
+
+
+def standard_columns(sample: StoredSample) -> tuple[object, ...]:
+    """The row of a control or a locked sample."""
+    assert sample.profile is not None
+    details, body = sample.profile.details, encode(SampleRow.of(sample), enc_hook=float)
+    place = sample.profile.seq, details.source, details.run, details.control
+    return sample.sample_id, *place, sample.comparison and sample.comparison.outcome, body
 
 
 def columns_of(sample: StoredSample) -> tuple[object, ...]:

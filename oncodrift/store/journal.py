@@ -4,8 +4,10 @@ import hashlib
 import sqlite3
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 from msgspec.json import decode, encode
@@ -13,8 +15,8 @@ from msgspec.json import decode, encode
 from oncodrift.arrays import Values
 from oncodrift.engine.records import Event, Status
 from oncodrift.store.entries import Entry, Rejection, StoredEvent, StoredSample, Version
-from oncodrift.store.issued import SAVE_SAMPLE, columns_of
-from oncodrift.store.queries import Queries
+from oncodrift.store.issued import SAVE_SAMPLE, columns_of, standard_columns
+from oncodrift.store.queries import LAST, Queries
 from oncodrift.store.schema import FOR_QUERIES, TABLES
 
 KEPT_REJECTIONS = 1000
@@ -22,7 +24,7 @@ SPARE_BYTES = 2**20
 PATIENCE = 30
 """Seconds to wait for one of SQLite's locks."""
 
-NAMING_SAMPLES = ("entries", "samples", "rejections", "outbox")
+NAMING_SAMPLES = ("entries", "samples", "standards", "rejections", "outbox")
 """The tables with a ``body`` that may say something of a sample."""
 
 
@@ -81,7 +83,14 @@ class Journal(Queries):
         self.sql.execute("INSERT INTO profiles VALUES (?, ?, ?, ?)", row)
 
     def save_sample(self, sample: StoredSample) -> None:
-        self.sql.execute(SAVE_SAMPLE, columns_of(sample))
+        if sample.is_standard:
+            query = "REPLACE INTO standards VALUES (?, ?, ?, ?, ?, ?, ?)"
+            self.sql.execute(query, standard_columns(sample))
+        else:
+            self.sql.execute(SAVE_SAMPLE, columns_of(sample))
+
+    def save_sketch(self, seq: int, source: str, spacing: float | None, sketch: bytes) -> None:
+        self.sql.execute("INSERT INTO sketches VALUES (?, ?, ?, ?)", (seq, source, spacing, sketch))
 
     def count_call(self, status: Status) -> None:
         query = "INSERT INTO calls_issued VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
@@ -113,6 +122,12 @@ class Journal(Queries):
     def drop_entry(self, seq: int) -> None:
         """Take back a message that waited for its profile, and so never reached the engine."""
         self.sql.execute("DELETE FROM entries WHERE seq = ?", (seq,))
+
+    def drop_waiting(self, sample_id: str) -> None:
+        """Take back all the labels and outcomes that waited for a profile."""
+        query = "DELETE FROM entries WHERE sample_id = ? AND kind != 'profile'"
+        self.sql.execute(query, (sample_id,))
+        self.sql.execute("DELETE FROM samples WHERE sample_id = ?", (sample_id,))
 
     def erase(self, samples: Iterable[StoredSample]) -> None:
         """Delete samples, and leave no copy in the file. Call ``clear_log`` after the commit.
@@ -176,6 +191,8 @@ class Journal(Queries):
         (genes,) = self.sql.execute("SELECT genes FROM profiles WHERE seq = ?", (seq,)).fetchone()
         blank = "UPDATE profiles SET checksum = 0, floats = x'', genes = '' WHERE seq = ?"
         self.sql.execute(blank, (seq,))
+        blank = "UPDATE sketches SET source = NULL, spacing = NULL, floats = x'' WHERE seq = ?"
+        self.sql.execute(blank, (seq,))
         if not self._number("SELECT 1 FROM profiles WHERE genes = ?", genes):
             blank = "UPDATE sent_genes SET hash = NULL, body = x'' WHERE hash = ?"
             self.sql.execute(blank, (genes,))
@@ -189,6 +206,8 @@ class TransientJournal(Journal):
         self._profiles: dict[int, tuple[tuple[str, ...], Values]] = {}
         self._samples: dict[str, StoredSample] = {}
         self._placed: dict[int, str] = {}
+        self._runs: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._patients: dict[str, list[str]] = defaultdict(list)
 
     def save_profile(self, seq: int, ids: tuple[str, ...], values: Values) -> None:
         self._profiles[seq] = ids, values
@@ -198,8 +217,28 @@ class TransientJournal(Journal):
 
     def save_sample(self, sample: StoredSample) -> None:
         self._samples[sample.sample_id] = sample
-        if sample.profile:
+        if sample.is_standard:
+            super().save_sample(sample)
+        elif sample.profile and sample.profile.record.position not in self._placed:
             self._placed[sample.profile.record.position] = sample.sample_id
+            details = sample.profile.details
+            if details.run:
+                self._runs[details.source, details.run].append(sample.sample_id)
+            if details.patient_id:
+                self._patients[details.patient_id].append(sample.sample_id)
+
+    def save_sketch(self, seq: int, source: str, spacing: float | None, sketch: bytes) -> None:
+        """Nothing will read it again."""
+
+    def samples(self, before: int = LAST, limit: int = 50) -> list[StoredSample]:
+        latest = map(self._samples.__getitem__, reversed(self._placed.values()))
+        return list(islice((s for s in latest if s.profile and s.profile.seq < before), limit))
+
+    def samples_of_run(self, source: str, run: str, limit: int = LAST) -> list[StoredSample]:
+        return [self._samples[name] for name in self._runs.get((source, run), [])[:limit]]
+
+    def samples_of_patient(self, patient_id: str, limit: int = 50) -> list[StoredSample]:
+        return [self._samples[name] for name in self._patients.get(patient_id, [])[-limit:]]
 
     def sample_ids_at(self, positions: Iterable[int]) -> list[str]:
         return [self._placed[at] for at in sorted(positions) if at in self._placed]

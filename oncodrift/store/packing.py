@@ -20,6 +20,7 @@ T = TypeVar("T")
 STAMPED = (
     "arrays.py",
     "biomarkers/**/*.py",
+    "checks/gate.py",
     "detectors/**/*.py",
     "engine/**/*.py",
     "ensemble/**/*.py",
@@ -29,6 +30,7 @@ STAMPED = (
     "pretrained/*.py",
     "profiles/*.py",
     "stats/**/*.py",
+    "store/gatekeeping.py",
     "store/issued.py",
     "store/packing.py",
     "store/playback.py",

@@ -23,6 +23,7 @@ from oncodrift.store.entries import (
     Entry,
     FollowedUp,
     Forgot,
+    Gated,
     Labelled,
     Logged,
     Pinned,
@@ -31,7 +32,9 @@ from oncodrift.store.entries import (
     Reviewed,
     Started,
     StoredProfile,
+    StoredSample,
 )
+from oncodrift.store.gatekeeping import Gate, Gatekeeper
 from oncodrift.store.packing import Damaged
 from oncodrift.store.queries import LAST, STORAGE_FAILURES, Queries
 
@@ -52,6 +55,7 @@ class Snapshot(Struct, eq=False):
     engine: Engine = field(default_factory=lambda: Engine.start((), Settings()))
     position: int = 0
     genes_are_fixed: bool = False
+    gate: Gate | None = None
     trained_classes: tuple[str, ...] = ()
     """Those of the reference cohorts or the model file."""
 
@@ -66,6 +70,7 @@ class Playback:
         self.journal = journal
         self.snapshot = snapshot or Snapshot()
         self.pinnable: dict[int, Model] = {}
+        self._gatekeeper = Gatekeeper(journal, self.engine.latest)
         self._index = GeneIndex(())
         self._last: tuple[int, Profile] | None = None
 
@@ -85,7 +90,9 @@ class Playback:
         """Whether corrections wait for a ``Relearned`` entry."""
         return self.engine.outdated and not self.engine.frozen
 
-    def call(self, seq: int, details: Details, position: int | None = None) -> Record:
+    def call(
+        self, seq: int, details: Details, position: int | None = None, *, repeated: bool = False
+    ) -> Record:
         """Call the profile of an entry, at its stored position or else at the next."""
         if not self.engine.classes:
             # Until there are labels, any profile names the genes, so that sources can be followed.
@@ -93,7 +100,12 @@ class Playback:
         self.snapshot.position = position or self.snapshot.position + 1
         profile = details.profile(self.journal.values(seq, self.index))
         self._last = seq, profile
-        return self.engine.call(profile, position=self.snapshot.position)
+        return self.engine.call(profile, position=self.snapshot.position, repeated=repeated)
+
+    def examine(self, seq: int) -> None:
+        """After each entry: put a new model through the gate, if there is one."""
+        if self.snapshot.gate:
+            self._gatekeeper.examine(self.snapshot.gate, self.engine, self.index, seq)
 
     def apply(self, entry: Entry) -> bool:
         """Apply any entry but a profile. Say whether it is a label that the model doubts."""
@@ -102,10 +114,13 @@ class Playback:
             case Labelled():
                 return self._label(entry)
             case FollowedUp(effect="recorded" | "joined" | "corrected"):
-                stored = self._stored(entry.sample_id)
-                engine.follow_up(self._profile(stored), stored.record, entry.time, entry.event)
+                sample, stored = self._stored(entry.sample_id)
+                if not sample.is_duplicate:
+                    engine.follow_up(self._profile(stored), stored.record, entry.time, entry.event)
+            case Gated(cohort):
+                self.snapshot.gate = self._gatekeeper.lock(cohort, engine, self.index)
             case Reviewed(action="confirm" | "relabel", label=str()):
-                stored = self._stored(entry.sample_id)
+                _, stored = self._stored(entry.sample_id)
                 engine.confirm(self._profile(stored), stored.record)
             case Relearned():
                 engine.relearn()
@@ -133,6 +148,8 @@ class Playback:
                 self.snapshot.position = max(position, self.snapshot.position)
                 if engine.pinned:
                     engine.pinned = replace(engine.pinned, version=(version := version + 1))
+                if engine.last_good:
+                    engine.last_good = replace(engine.last_good, version=(version := version + 1))
                 self._number_latest(version + 1)
         return False
 
@@ -186,9 +203,10 @@ class Playback:
         """Apply a stored entry. One that the engine now fails on must not lock up the state."""
         try:
             if isinstance(logged.entry, Called):
-                self._call_again(self._stored(logged.entry.sample_id))
+                self._call_again(*self._stored(logged.entry.sample_id))
             else:
                 self.apply(logged.entry)
+            self.examine(logged.seq)
         except (*STORAGE_FAILURES, Damaged, DecodeError):
             raise
         except Exception:
@@ -201,7 +219,9 @@ class Playback:
         label, previous, engine = entry.label, entry.previous, self.engine
         if entry.effect in ("waiting", "superseded") or not (label or previous):
             return False
-        stored = self._stored(entry.sample_id)
+        sample, stored = self._stored(entry.sample_id)
+        if sample.redundant:
+            return False
         if label:
             self._widen(stored.seq)
         profile = self._profile(stored)
@@ -231,20 +251,23 @@ class Playback:
         if more := self.index.lacks(self.journal.sent(seq)[0])[:room]:
             engine.widen(more)
 
-    def _call_again(self, stored: StoredProfile) -> None:
+    def _call_again(self, sample: StoredSample, stored: StoredProfile) -> None:
+        if sample.is_standard:
+            return
         # No later model may take a version that an issued call bears.
         self._number_latest(max(stored.record.call.model_version, self.engine.latest.version))
-        self.call(stored.seq, stored.details, stored.record.position)
+        self.call(stored.seq, stored.details, stored.record.position, repeated=sample.is_duplicate)
 
     def _number_latest(self, version: int) -> None:
         if self.engine.latest.version != version:
             self.engine.latest = replace(self.engine.latest, version=version)
+            self._gatekeeper.examined = self.engine.latest
 
-    def _stored(self, sample_id: str) -> StoredProfile:
+    def _stored(self, sample_id: str) -> tuple[StoredSample, StoredProfile]:
         sample = self.journal.sample(sample_id)
         if sample is None or sample.profile is None:
             raise Damaged(f"the journal has lost the sample {sample_id!r}: restore a backup")
-        return sample.profile
+        return sample, sample.profile
 
     def _profile(self, stored: StoredProfile) -> Profile:
         index = self.index

@@ -66,9 +66,39 @@ class Queries:
         where = "patient_id = ? ORDER BY seq DESC LIMIT ?"
         return self._samples_where(where, patient_id, limit)[::-1]
 
-    def controls_of_run(self, source: str, run: str) -> list[StoredSample]:
-        where = "source = ? AND run = ? AND material IS NOT NULL ORDER BY +seq"
-        return self._standards_where(where, source, run)
+    def sample_entered(self, seq: int) -> StoredSample | None:
+        """The sample that an entry is about, unless it has been erased."""
+        found = self.sql.execute("SELECT sample_id FROM entries WHERE seq = ?", (seq,)).fetchone()
+        return self.sample(found[0]) if found else None
+
+    def linked_samples(self) -> list[StoredSample]:
+        """Those that may name another sample. This reads every row, as only an erasure needs to."""
+        where, keys = "instr(body, ?) OR instr(body, ?)", (b'"other":', b'"copy_of":')
+        return self._samples_where(where, *keys) + self._standards_where(where, *keys)
+
+    def sketches(self, limit: int) -> Iterator[tuple[int, str, float | None, bytes]]:
+        """The latest profiles' entries, sources, spacings and sketches, in their order."""
+        first = self._number("SELECT seq FROM sketches ORDER BY seq DESC LIMIT 1 OFFSET ?", limit)
+        return self.sql.execute(
+            "SELECT * FROM sketches WHERE seq > ? AND source NOT NULL", (first,)
+        )
+
+    def controls_of_run(self, source: str, run: str, outcome: str = "%") -> list[StoredSample]:
+        where = "source = ? AND run = ? AND outcome LIKE ? ORDER BY +seq"
+        return self._standards_where(where, source, run, outcome)
+
+    def baseline(self, source: str, material: str, runs: int) -> list[StoredSample]:
+        """A source's first controls of one material that did not fail."""
+        where = "source = ? AND material = ? AND outcome != 'failed' ORDER BY seq LIMIT ?"
+        return self._standards_where(where, source, material, runs)
+
+    def good_controls(self, until: int, limit: int) -> list[StoredSample]:
+        """Of each source and material, the latest control that had passed by an entry."""
+        latest = (
+            "SELECT max(seq) FROM standards WHERE outcome = 'passed' AND seq <= ? "
+            "GROUP BY source, material"
+        )
+        return self._standards_where(f"seq IN ({latest}) ORDER BY seq DESC LIMIT ?", until, limit)
 
     def control_series(self, source: str, material: str, limit: int = 100) -> list[StoredSample]:
         """A source's latest controls of one material, in their order of arrival."""

@@ -15,7 +15,7 @@ CREATE TABLE calls_issued (status TEXT PRIMARY KEY, count INTEGER NOT NULL);
 CREATE TABLE mark_counts (marks INTEGER PRIMARY KEY, samples INTEGER NOT NULL);
 CREATE TABLE standards (
     sample_id TEXT PRIMARY KEY, seq INTEGER NOT NULL, source TEXT NOT NULL, run TEXT,
-    material TEXT, outcome TEXT, body BLOB NOT NULL
+    material TEXT COLLATE NOCASE, outcome TEXT, body BLOB NOT NULL
 );
 CREATE INDEX standards_by_material ON standards (source, material, seq);
 CREATE INDEX standards_by_run ON standards (source, run);

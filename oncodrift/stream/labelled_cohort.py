@@ -23,7 +23,7 @@ def labelled_cohort(path: Path, genes: tuple[str, ...]) -> tuple[Cohort, Ints]:
     The labels are those that stand now. A service may hold the folder meanwhile.
     """
     with reading(Folder.existing(path)) as journal:
-        labelled = (pair for pair in journal.arrivals() if pair[0].label is not None)
+        labelled = (pair for pair in journal.arrivals() if pair[0].label and not pair[0].redundant)
         found = list(islice(labelled, MOST_SAMPLES))[::-1]
         if not found:
             raise InputError(f"{path} holds no labelled sample")

@@ -25,6 +25,7 @@ from oncodrift.store.journal import Journal
 from oncodrift.store.playback import Playback
 from oncodrift.stream import findings
 from oncodrift.stream.answers import Answer, Receipt, Registered, Reply, answer_with
+from oncodrift.stream.checking import Checker
 from oncodrift.stream.findings import Finding
 from oncodrift.stream.messages import (
     Arrival,
@@ -37,6 +38,7 @@ from oncodrift.stream.messages import (
 from oncodrift.stream.profile_checks import check_genes, is_repeat
 from oncodrift.stream.refusals import Busy, Conflict
 from oncodrift.stream.reviews import record_review
+from oncodrift.stream.scoring import NO_MODEL
 
 MAX_WAITING = 100_000
 MAX_GENE_LISTS = 1000
@@ -52,6 +54,7 @@ class Learner:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.playback = Playback(journal)
+        self.checker = Checker(journal)
         self.posting = False
         self.max_waiting = MAX_WAITING
         self.changes = 0
@@ -99,6 +102,11 @@ class Learner:
         self.engine.check_label(arrival.label)
         check_genes(arrival, self.playback)
         sample = self.journal.sample(arrival.sample_id) or StoredSample(arrival.sample_id)
+        if sample.locked:
+            raise Conflict(
+                f"the sample {sample.sample_id!r} is in the gate's locked cohort, which no model "
+                "may learn: leave it out, or give another sample another id"
+            )
         if sample.profile and not is_repeat(arrival, sample.profile, self.journal):
             raise Conflict(
                 f"the sample {sample.sample_id!r} is already held, with other values, source or "
@@ -114,8 +122,9 @@ class Learner:
 
     def enter(self, entry: Entry) -> None:
         """Journal and apply an entry that is no profile, label or outcome."""
-        self.journal.append(entry)
+        seq = self.journal.append(entry)
         self._apply(entry)
+        self._report_events(seq)
         if isinstance(entry, Relearned | Reference):
             self._renew_doubts()
 
@@ -128,13 +137,16 @@ class Learner:
         seq = self.journal.append(Called(sample_id, details))
         self.journal.save_profile(seq, arrival.ids, arrival.values)
         self.changes += 1
-        record = self.playback.call(seq, details)
+        if details.control:
+            return self._call_control(arrival, waiting, seq)
+        sample = self.checker.identify(arrival, seq)
+        record = self.playback.call(seq, details, repeated=sample.is_duplicate)
         if not record.reference:
             self.journal.count_call(record.call.status)
-        sample = StoredSample(sample_id, StoredProfile(seq, details, record))
+        sample.profile = StoredProfile(seq, details, record)
         sample.new_class = self._is_of_new_class(sample)
-        self.journal.save_sample(sample)
-        self._report_events()
+        call = self.checker.admit(sample, arrival)
+        self._report_events(seq)
         early = self._early_findings(waiting, details.source)
         if early_label := findings.prevailing([e for e in early if isinstance(e, Labelled)]):
             self._join_early_label(sample, early_label)
@@ -144,7 +156,25 @@ class Learner:
             self._record(sample, Labelled(sample_id, label, 0, effect, None), beforehand=True)
         if outcome := findings.prevailing([e for e in early if isinstance(e, FollowedUp)]):
             self._record(sample, replace(outcome, effect="joined", source=None))
-        answer = answer_with(record.call, sample_id, details.source, label)
+        answer = answer_with(call, sample_id, details.source, label)
+        self._post("calls", sample_id, answer)
+        return answer
+
+    def _call_control(self, arrival: Arrival, waiting: StoredSample, seq: int) -> Answer:
+        """A control is called as by ``classify``, and never reaches the engine."""
+        sample_id, details, engine = arrival.sample_id, arrival.details, self.engine
+        call = NO_MODEL
+        if engine.genes:
+            values = self.journal.values(seq, self.playback.index)
+            call = engine.model.classify(details.profile(values))
+        if waiting.labelled or waiting.outcome:
+            self.journal.drop_waiting(sample_id)
+            self.reject(rejection_of(_takes_no_finding(sample_id), "waiting message", sample_id))
+        call, failure = self.checker.admit_control(arrival, seq, call)
+        if failure:
+            engine.events.append(replace(failure, position=engine.position))
+        self._report_events(seq)
+        answer = answer_with(call, sample_id, details.source, None)
         self._post("calls", sample_id, answer)
         return answer
 
@@ -177,6 +207,8 @@ class Learner:
     def _join(self, finding: Finding) -> Receipt:
         known = self.journal.sample(finding.sample_id)
         sample = known or StoredSample(finding.sample_id)
+        if sample.is_standard:
+            raise _takes_no_finding(sample.sample_id, locked=sample.locked)
         if sample.profile:
             findings.check_source(finding, sample.profile.details.source)
             finding = replace(finding, source=None)
@@ -217,19 +249,23 @@ class Learner:
         self, sample: StoredSample, finding: Finding, *, beforehand: bool = False
     ) -> Finding:
         """Apply a finding, and journal it with the engine's verdict."""
+        if isinstance(finding, Labelled) and finding.label and sample.labelled is None:
+            self.checker.before_first_label(sample)
         doubtful = self._apply(finding)
         if isinstance(finding, Labelled):
             finding = replace(finding, doubtful=doubtful)
             if finding.previous:
                 self.corrected_at = time.monotonic()
-        self.journal.append(finding)
+        seq = self.journal.append(finding)
         if finding.effect != "superseded":
             if isinstance(finding, Labelled):
                 sample.labelled, sample.labelled_beforehand = finding, beforehand
                 sample.new_class = self._is_of_new_class(sample)
+                self.checker.compare_with_patient(sample, seq)
             else:
                 sample.outcome = finding
             self.journal.save_sample(sample)
+        self._report_events(seq)
         return finding
 
     def _is_of_new_class(self, sample: StoredSample) -> bool:
@@ -261,17 +297,22 @@ class Learner:
 
     def _apply(self, entry: Entry) -> bool:
         self.changes += 1
-        doubtful = self.playback.apply(entry)
-        self._report_events()
-        return doubtful
+        return self.playback.apply(entry)
 
-    def _report_events(self) -> None:
+    def _report_events(self, seq: int) -> None:
+        """Finish an entry. The gate may add an event of its own."""
+        self.playback.examine(seq)
         for event in self.engine.take_events():
             self._post("events", None, self.journal.add_event(event).flat())
 
     def _post(self, topic: str, key: str | None, answer: object) -> None:
         if self.posting:
             self.journal.post(topic, key, answer)
+
+
+def _takes_no_finding(sample_id: str, *, locked: bool = False) -> Conflict:
+    what = "in the gate's locked cohort" if locked else "a control"
+    return Conflict(f"the sample {sample_id!r} is {what}, so it takes no label or outcome")
 
 
 def rejection_of(error: Exception, via: str, sample_id: str | None = None) -> Rejection:

@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from oncodrift.checks.sex import check_sex
 from oncodrift.engine.model import Model
 from oncodrift.engine.records import Call
 from oncodrift.profiles.alignment import GeneIndex
@@ -55,10 +56,23 @@ class Scorer:
         if not model.genes:
             return answer_with(NO_MODEL, *named)
         profile = arrival.details.profile(index.align(arrival.ids, arrival.values, copy=False))
-        answer = answer_with(model.classify(profile), *named)
+        answer = answer_with(_with_own_flags(model.classify(profile), arrival), *named)
         return replace(answer, drivers=model.drivers(profile, drivers)) if drivers else answer
 
     def answer_request(self, request: ClassifyRequest, arrival: Arrival) -> Answer:
         answer = self.answer(arrival, request.drivers)
         self.statuses[answer.status] += 1
         return replace(answer, request_id=request.request_id or UNSET)
+
+
+def _with_own_flags(call: Call, arrival: Arrival) -> Call:
+    """Add what the sample shows by itself. A flag that needs other samples would vary by file."""
+    details = arrival.details
+    if details.control:
+        return replace(call, flags=(), audit=False)
+    if (
+        check_sex(arrival.ids, arrival.values, details.covariates, details.units).outcome
+        == "flagged"
+    ):
+        return replace(call, flags=("sex_mismatch", *call.flags))
+    return call

@@ -62,6 +62,7 @@ class State(Learner):
     def recover(self) -> None:
         """Make the engine what the journal says that it is."""
         self.stop_rebuild()
+        self.checker.reset()
         self.playback, self.lost = self._cache.recover(self.progress), False
 
     def settle(self) -> None:
@@ -130,6 +131,7 @@ class State(Learner):
         self._check_room_to_erase()
         called = any(sample.profile for sample in samples)
         with self.transaction():
+            self.checker.release(samples)
             self.journal.erase(samples)
             if called:
                 self._append_forgot()

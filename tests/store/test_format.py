@@ -29,6 +29,7 @@ STORED = {
     "rollback": ("version:int|none at?:int"),
     "forget": ("version:int position?:int"),
     "relearn": "",
+    "gate": "cohort:[int]",
     "group": "group:int positions:[int] name?:str|none picked?:[int]",
     "Details": (
         "source:str patient_id?:str|none run?:str|none date?:date|none covariates?:{float|str} "
@@ -55,7 +56,8 @@ STORED = {
     ),
     "sample": (
         "sample_id:str profile:(int,Details,call)|none labelled:label|none outcome:outcome|none "
-        "flags?:[Flagged] sought?:literal|none copy_of?:str|none comparison?:ControlResult|none "
+        "flags?:[Flagged] sought?:literal|none copy_of?:str|none redundant?:bool "
+        "comparison?:ControlResult|none locked?:bool "
         "reviewed?:review|none labelled_beforehand?:bool new_class?:bool"
     ),
     "Flagged": "flag:literal reason:str raised:int other?:str|none",

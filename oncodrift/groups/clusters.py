@@ -9,6 +9,9 @@ LEAST_MEMBERS = 6
 LEAST_LIKENESS = 0.2
 """The median cosine between the members of a new group."""
 
+ABOVE_CHANCE = 3.0
+"""On a small panel it must also be this many standard deviations of a chance cosine."""
+
 MEMBER_SHARE = 0.6
 """A sample joins with this share of the members' own cosine with their mean."""
 
@@ -42,8 +45,13 @@ def _with_the_others(directions: Values) -> Values:
     return np.asarray((products - 1) / np.sqrt(np.maximum(total @ total - 2 * products + 1, 1e-12)))
 
 
-def cluster_around(directions: Values, patients: list[str | None]) -> list[int] | None:
-    """The last sample with its nearest neighbours, each of another patient, if they are alike."""
+def cluster_around(directions: Values, patients: list[str | None], fitted: int) -> list[int] | None:
+    """The last sample with its nearest neighbours, each of another patient, if they are alike.
+
+    The directions are what was left of the genes by a fit with ``fitted`` terms.
+    """
+    freedom = max(int(np.count_nonzero(directions[-1])) - fitted, 1)
+    least = max(LEAST_LIKENESS, ABOVE_CHANCE / freedom**0.5)
     chosen: list[int] = []
     for near in np.argsort(-(directions @ directions[-1]), kind="stable").tolist():
         repeat = patients[near] is not None and any(patients[near] == patients[c] for c in chosen)
@@ -51,7 +59,7 @@ def cluster_around(directions: Values, patients: list[str | None]) -> list[int] 
             continue
         chosen.append(near)
         if len(chosen) == LEAST_MEMBERS:
-            return chosen if likeness(directions[chosen]) >= LEAST_LIKENESS else None
+            return chosen if likeness(directions[chosen]) >= least else None
     return None
 
 

@@ -142,7 +142,8 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
         if len(misfits) < clusters.LEAST_MEMBERS or len(self.open) >= MOST_GROUPS:
             return None
         directions = reader.directions(misfits)
-        core = clusters.cluster_around(directions, [misfit.patient_id for misfit in misfits])
+        fitted = len(reader.model.subtypes) + len(reader.model.factors)
+        core = clusters.cluster_around(directions, [m.patient_id for m in misfits], fitted)
         if core is None:
             return None
         axis, least = clusters.axis_of(directions[core])

@@ -6,6 +6,7 @@ from oncodrift.engine.settings import make_settings
 from oncodrift.groups import members, watch
 from oncodrift.profiles.profile import Profile
 from oncodrift.store.packing import from_bytes, to_bytes
+from tests.engine import driving
 from tests.groups.subtypes import (
     GENES,
     SCATTERED,
@@ -58,6 +59,13 @@ def test_what_divides_every_class_makes_no_group_inside_a_catch_all():
     values = values_of(subtypes)
     values[np.arange(len(values)) % 5 < 2, markers("P")] += 2.5
     send(engine, values, ["B-other" if subtype == "C" else subtype for subtype in subtypes])
+    assert "new_group" not in kinds(engine)
+
+
+def test_chance_likeness_on_a_small_panel_makes_no_group():
+    genes, values, labels = driving.stream(700, 40, 4)
+    driving.feed(engine := driving.start(genes), values[:200], labels[:200])
+    driving.feed(engine, values[200:])
     assert "new_group" not in kinds(engine)
 
 

@@ -67,6 +67,6 @@ def _samples(journal: Queries) -> Iterator[tuple[Sample, StoredProfile]]:
     for logged in journal.entries():
         if isinstance(entry := logged.entry, Called):
             held, details = journal.sample(entry.sample_id), entry.details
-            if held and held.profile:
+            if held and held.profile and not held.is_standard:
                 sample = Sample(held.sample_id, details.source, held.label, details.patient_id)
                 yield sample, held.profile

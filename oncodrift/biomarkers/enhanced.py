@@ -86,11 +86,7 @@ def compare_classes(
     """
     rows = slice(None) if codes.min() >= 0 else codes >= 0
     classes, local = np.unique(codes[rows], return_inverse=True)
-    every = class_moments(logs, codes)
-    kept = every.codes >= 0
-    moments = ClassMoments(
-        np.arange(len(classes)), every.sizes[kept], every.means[kept], every.squares[kept]
-    )
+    moments = class_moments(logs, np.where(codes < 0, -1, classes.searchsorted(codes)))
     kruskal = GeneTest(*by_genes(lambda part: kruskal_wallis(part[rows], local), logs))
     row = None if control is None else int(classes.searchsorted(control))
     return ClassTests(

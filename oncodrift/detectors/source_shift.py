@@ -30,10 +30,11 @@ def find_source_shift(remainders: Values, rng: np.random.Generator) -> SourceShi
     if not len(starts):
         return None
     # No single wild profile may pass for a step: none counts as much longer than the typical one.
-    lengths = np.linalg.norm(remainders, axis=1, keepdims=True)
-    centred = remainders / np.maximum(lengths / (1.5 * np.median(lengths) + 1e-12), 1)
-    centred -= centred.mean(axis=0)
-    products = (centred @ centred.T).astype(np.float64) / genes
+    products = (remainders @ remainders.T).astype(np.float64) / genes
+    lengths = np.sqrt(products.diagonal())
+    shrunk = 1 / np.maximum(lengths / (1.5 * np.median(lengths) + 1e-12), 1)
+    centring = (np.eye(count) - 1 / count) * shrunk
+    products = centring @ products @ centring.T
     weights = starts * (1 - starts / count)
 
     def steps(order: Floats) -> Floats:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from oncodrift.engine.learning import Learning
 from oncodrift.engine.model import Assessment, Model
+from oncodrift.engine.preprocessing import Preprocessed
 from oncodrift.engine.records import DoubtfulLabel, Event, Record
 from oncodrift.engine.settings import Settings
 from oncodrift.errors import InputError
@@ -405,7 +406,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             raise InputError(f"the time must be a number of months, not {time!r}")
         if not np.isscalar(event) or event not in (True, False):
             raise InputError(f"the event must be True or False, not {event!r}")
-        preprocessed = self._assess_again(profile, record).preprocessed
+        preprocessed = self._preprocess_again(profile, record)
         if preprocessed.fault:
             return
         outcome = Outcome(
@@ -438,11 +439,12 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
 
     def begin_reference(self) -> None:
         """What follows is a reference cohort: refit seldom, and raise no alarm."""
-        self.learning.reference = True
+        self.learning.reference = self.risk.reference = True
 
     def end_reference(self) -> None:
         """Fit on all of it, and calibrate by cross-validation. None of it is scored."""
         self.learning.end_reference()
+        self.risk.reference = False
         self.risk.refit()
         self.monitor.note_reference(self.position)
         self._finish(renew=True)
@@ -478,7 +480,17 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
         last = self._just_called
         if last and last[0] is profile and last[1] is self.latest:
             return last[2]
-        return self.latest.assess(profile, self.learning.source_at(profile, record.position))
+        return self.latest.assess(profile, self._preprocess_again(profile, record))
+
+    def _preprocess_again(self, profile: Profile, record: Record) -> Preprocessed:
+        """The first step of that, as of the profile's source when it came."""
+        last, scores = self._just_called, None
+        if last and last[0] is profile:
+            if last[1] is self.latest:
+                return last[2].preprocessed
+            scores = last[2].preprocessed.scores if last[1].genes is self.latest.genes else None
+        source = self.learning.source_at(profile, record.position)
+        return self.latest.preprocess(profile, source, scores)
 
     def _finish(self, *, renew: bool) -> None:
         """Pass on the new events, and swap in a new model if one is due."""

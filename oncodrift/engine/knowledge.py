@@ -24,7 +24,7 @@ from oncodrift.profiles.restoration import Restorer
 from oncodrift.profiles.sources import Correction
 from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.covariates import covariate_value
-from oncodrift.stats.gaps import without_gaps
+from oncodrift.stats.gaps import has_gaps, without_gaps
 
 KB_GENES = 2000
 DOUBTFUL_WEIGHT = 0.01
@@ -39,21 +39,22 @@ RECALIBRATED = 800
 class TrainingSet:
     """Rows with their corrected features, in which a gene not ``measured`` has its mean.
 
-    ``changed`` is the number of genes that a drift made the older rows forget.
+    ``measured`` is None if all were. ``changed`` is the number of genes that a drift made the older
+    rows forget.
     """
 
     rows: Sequence[Row]
     features: Values
-    measured: Mask
+    measured: Mask | None
     changed: int
 
     @classmethod
     def of(cls, rows: Sequence[Row], corrections: Mapping[int, Correction], drift: int) -> Self:
         """``drift`` is the order of the last row from before a drift."""
-        features = features_of(rows, corrections, np.full(len(rows[0].scores), np.nan, np.float32))
-        measured = ~np.isnan(features)
-        gaps = np.flatnonzero(~measured.all(axis=0))
-        features[:, gaps] = without_gaps(features[:, gaps])
+        features, measured = features_of(rows, corrections, None), None
+        if has_gaps(features):
+            measured = features == features
+            without_gaps(features, copy=False)
         earlier, changed = sum(row.order <= drift for row in rows), 0
         if drift and 0 < earlier < len(rows):
             comparable = comparable_genes(rows[:earlier], rows[earlier:])
@@ -71,17 +72,15 @@ class TrainingSet:
         return np.asarray(trusted | ~np.isin(self.codes, self.codes[trusted]))
 
     @cached_property
-    def _trusted_part(self) -> tuple[Values, Ints, Mask]:
-        rows = slice(None) if self.trusted.all() else self.trusted
-        return self.features[rows], self.codes[rows], self.measured[rows]
+    def _trusted_codes(self) -> Ints:
+        return np.where(self.trusted, self.codes, -1)
 
     @cached_property
     def moments(self) -> ClassMoments:
-        return ClassMoments.fit(*self._trusted_part[:2])
+        return ClassMoments.fit(self.features, self._trusted_codes)
 
     def factor_model(self) -> FactorModel:
-        features, codes, measured = self._trusted_part
-        return FactorModel.fit(features, codes, self.moments, measured)
+        return FactorModel.fit(self.features, self._trusted_codes, self.moments, self.measured)
 
     def knowledge_base(self, settings: Settings, *, projected: bool = True) -> Voter | None:
         """Unless it is ``projected``, RanBALL is the one SVM that its members approximate."""

@@ -33,6 +33,9 @@ from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.survival.model import RiskModel
 
 SHIFT_TEST_EVERY = 8
+LEAST_IN_REFERENCE = 10
+"""The labels between two refits inside a reference, where no call is issued."""
+
 REVIEW_GROWTH, REVIEWED_FROM, REVIEWED_UNTIL = 1.5, 25, 600
 """The first labels came before the model could doubt them. So they are judged again, by
 cross-validation, each time that they have grown by half."""
@@ -215,7 +218,8 @@ class Learning(Struct, kw_only=True, eq=False):
         self.pool.note_source(profile.source)
         self.pool.learn(preprocessed.features, row, assessment.knowledge_top == code, settings)
         relaxed = self.reference or not settings.refits_knowledge
-        due = self.schedule.count(code, segment.number, relaxed=relaxed)
+        least = LEAST_IN_REFERENCE if self.reference else 0
+        due = self.schedule.count(code, segment.number, relaxed=relaxed, least=least)
         if row.order - self.discovery.closed_at >= self.window:
             due |= self._close_window()
         if due:
@@ -285,22 +289,23 @@ class Learning(Struct, kw_only=True, eq=False):
         growth = GROWTH * RELAXED if self.settings.reads_raw_values else GROWTH
         self.reviewed_at = 0
         self._validate(forward_splits(self.memory.rows, growth))
+        self.refit()
 
     def _validate(self, splits: Iterable[Split]) -> None:
-        """Calibrate and judge the labels on held-out calls, and then refit."""
+        """Calibrate and judge the labels on held-out calls. A refit must follow."""
         memory = self.memory
         self.pool.clear_leads()
         if memory.rows and not self._training_set().changed:
             memory.before_drift = 0
         self.record = self._held_out(splits, misfits=True)
         self._review_if_due()
-        self.refit()
 
     def end_reference(self) -> None:
         if len(self.segments.all) > 1:
             self.refit()
         self._validate(folds_of(self.memory.rows))
         self.reference, self.drift.steady_since = False, 0
+        self.refit()
         for segment in self.segments.all:
             segment.recent = segment.recent[-RECENT // 2 :]
         if grouping := self.grouping:
@@ -324,7 +329,7 @@ class Learning(Struct, kw_only=True, eq=False):
         for segment in self.segments.all:
             if not same_classes or not (segment.closed or segment.number in learned):
                 self.segments.match(segment, self.preprocessor)
-        self.knowledge = training.knowledge_base(self.settings)
+        self.knowledge = training.knowledge_base(self.settings, projected=not self.reference)
         if self.groups.groups and (grouping := self.grouping):
             grouping.review()
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from oncodrift.arrays import Ints, Mask, Values, padded
+from oncodrift.arrays import Floats, Ints, Mask, Values, padded
 from oncodrift.profiles.sources import Correction
+from oncodrift.stats.gaps import has_gaps
 
 
 class Doubt(Struct, frozen=True):
@@ -73,12 +74,22 @@ def codes_of(rows: Sequence[Row]) -> Ints:
 
 def comparable_genes(earlier: Sequence[Row], later: Sequence[Row]) -> Mask:
     """Those that both sides measured about as often. A new platform's gaps are no drift."""
-    missing = [np.isnan([row.scores for row in rows]).mean(axis=0) for rows in (earlier, later)]
-    return np.asarray(np.abs(missing[0] - missing[1]) < 0.25)
+    return np.asarray(np.abs(_share_missing(earlier) - _share_missing(later)) < 0.25)
 
 
-def features_of(rows: Sequence[Row], corrections: Mapping[int, Correction], fill: Values) -> Values:
-    features = np.empty((len(rows), len(fill)), np.float32)
+def _share_missing(rows: Sequence[Row]) -> Floats:
+    missing = np.zeros(len(rows[0].scores), np.int32)
+    for row in rows:
+        if has_gaps(row.scores):
+            missing += np.isnan(row.scores)
+    return np.asarray(missing / len(rows))
+
+
+def features_of(
+    rows: Sequence[Row], corrections: Mapping[int, Correction], fill: Values | None
+) -> Values:
+    """The rows, corrected. A gene not measured takes its value from ``fill``, or stays NaN."""
+    features = np.empty((len(rows), len(rows[0].scores)), np.float32)
     for row, out in zip(rows, features, strict=True):
         corrections[row.segment].apply(row.scores, fill, out)
     return features

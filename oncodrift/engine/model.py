@@ -140,8 +140,14 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         """The call for one profile, whose values are in the order of the model's genes."""
         return self.assess(profile).call
 
-    def preprocess(self, profile: Profile) -> Preprocessed:
-        return self.preprocessor(self._on_own_genes(profile))
+    def preprocess(
+        self, profile: Profile, source: KnownSource | None = None, scores: Values | None = None
+    ) -> Preprocessed:
+        """An earlier profile comes with its ``source``, if that has changed since.
+
+        Its normalised ``scores`` may be given, to save working them out again.
+        """
+        return self.preprocessor(self._on_own_genes(profile), source, scores)
 
     def gene_levels(self, profile: Profile, genes: Iterable[str]) -> dict[str, float]:
         """Each gene's corrected value, in standard deviations above the learned samples' mean."""
@@ -169,10 +175,10 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         strongest = np.argsort(-parts, kind="stable")[:count]
         return {self.genes[gene]: float(parts[gene]) for gene in strongest if parts[gene] > 0}
 
-    def assess(self, profile: Profile, source: KnownSource | None = None) -> Assessment:
-        """``source`` is given for an earlier profile, whose source may have changed since."""
+    def assess(self, profile: Profile, preprocessed: Preprocessed | None = None) -> Assessment:
+        """The call with its workings, from what `preprocess` gave if that was done already."""
         profile = self._on_own_genes(profile)
-        preprocessed = self.preprocessor(profile, source)
+        preprocessed = preprocessed or self.preprocessor(profile)
         votes = self._votes(profile, preprocessed)
         ballot = top = alone = misfit = excess = mixing = group = None
         named: dict[str, float] = {}

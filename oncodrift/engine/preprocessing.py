@@ -158,9 +158,13 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         patterns = None if self.patterns is None else padded(self.patterns, added, 0)
         return replace(self, model=self.model and self.model.widened(added), patterns=patterns)
 
-    def __call__(self, profile: Profile, own: KnownSource | None = None) -> Preprocessed:
+    def __call__(
+        self, profile: Profile, own: KnownSource | None = None, scores: Values | None = None
+    ) -> Preprocessed:
         """A source that the model has not met is read as the known source that fits best."""
-        scores, shares = self.normaliser.scores(profile.values), Shares.of(profile.values)
+        if scores is None:
+            scores = self.normaliser.scores(profile.values)
+        shares = Shares.of(profile.values)
         measured, model = ~np.isnan(scores), self.model
         own = own or platform_of(profile, self.sources)
         if model is None:

@@ -17,14 +17,14 @@ class Schedule(Struct, kw_only=True):
     fitted: dict[str, int] = {}
     waiting: dict[str, int] = {}
 
-    def count(self, code: int, segment: int, *, relaxed: bool) -> bool:
-        """Count one label, and say whether a refit is due."""
+    def count(self, code: int, segment: int, *, relaxed: bool, least: int = 0) -> bool:
+        """Count one label, and say whether a refit is due. It waits for ``least`` of one part."""
         parts = {"all": GROWTH, f"class {code}": PART_GROWTH, f"segment {segment}": PART_GROWTH}
         due, stretch = False, RELAXED if relaxed else 1
         for part, growth in parts.items():
             self.waiting[part] = self.waiting.get(part, 0) + 1
             enough = min(int(growth * self.fitted.get(part, 0)), LONGEST_WAIT)
-            due |= self.waiting[part] >= stretch * enough
+            due |= self.waiting[part] >= max(stretch * enough, least)
         return due
 
     def refitted(self) -> None:

@@ -122,8 +122,17 @@ class Segment(Struct, kw_only=True, eq=False):
     def find_shift(self, model: FactorModel, rng: np.random.Generator) -> SourceShift | None:
         """A step in the recent profiles, once their subtypes are taken out."""
         measured = self.profiles.measured & model.known
-        recent = np.array([self.correction.apply(s, model.centre) for _, s in self.recent])
-        remainders = model.unmixer_on(measured).split(model.deviation(recent, measured))[1]
+        scale = measured / model.spread
+        deviate = Correction(
+            self.correction.gain * scale, (self.correction.offset - model.centre) * scale
+        )
+        deviations, none = (
+            np.empty((len(self.recent), len(scale)), np.float32),
+            np.zeros_like(scale),
+        )
+        for (_, scores), deviation in zip(self.recent, deviations, strict=True):
+            deviate.apply(scores, none, deviation)
+        remainders = model.unmixer_on(measured).split(deviations)[1]
         return find_source_shift(remainders, rng)
 
 

@@ -43,7 +43,8 @@ class Unmixer(Struct, frozen=True, eq=False):
     def split(self, deviation: Values) -> tuple[Values, Values]:
         """The blend and the remainder, of one deviation or of a row of each."""
         blend = deviation @ self.weights.T
-        return blend, deviation - blend @ self.subtypes
+        explained = blend @ self.subtypes
+        return blend, np.subtract(deviation, explained, out=explained)
 
 
 class FactorModel(Struct, frozen=True, kw_only=True, eq=False, dict=True):
@@ -63,17 +64,31 @@ class FactorModel(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     factors: Values
 
     @classmethod
-    def fit(cls, values: Values, labels: Ints, moments: ClassMoments, measured: Mask) -> Self:
-        """From samples by genes, in which what was not ``measured`` is the gene's mean."""
-        counts = np.count_nonzero(measured, axis=0)
-        known = counts >= min(len(values) / 2, ENOUGH_TO_KNOW)
-        places = np.searchsorted(moments.codes, labels)
-        if len(gaps := np.flatnonzero(known & (counts < len(values)))):
-            moments = _over_measured(moments, gaps, values[:, gaps], measured[:, gaps], places)
+    def fit(
+        cls, values: Values, labels: Ints, moments: ClassMoments, measured: Mask | None
+    ) -> Self:
+        """From samples by genes, in which what was not ``measured`` is the gene's mean.
+
+        None means that all was measured. A label of -1 leaves its sample out.
+        """
+        kept = np.flatnonzero(labels >= 0)
+        places, samples = np.searchsorted(moments.codes, labels[kept]), len(kept)
+        counts = np.full(values.shape[1], samples)
+        if measured is not None:
+            counts = np.add.reduce(measured[kept], axis=0, dtype=np.int32)
+        known = counts >= min(samples / 2, ENOUGH_TO_KNOW)
+        if measured is not None and len(gaps := np.flatnonzero(known & (counts < samples))):
+            with_gaps = values.take(gaps, axis=1)[kept], measured.take(gaps, axis=1)[kept]
+            moments = _over_measured(moments, gaps, *with_gaps, places)
         spread = np.sqrt(moments.moderated_variance)
-        rows = slice(None, None, -(-len(values) // FACTOR_SAMPLES))
-        residuals = (values[rows] - moments.means[places[rows]]) * (known / spread)
-        residuals[:, gaps] *= measured[rows, gaps] * (len(values) / counts[gaps])
+        spaced = slice(None, None, -(-samples // FACTOR_SAMPLES))
+        residuals = values[kept[spaced]]
+        weights = (known / spread * (samples / np.maximum(counts, 1))).astype(np.float32)
+        for residual, place in zip(residuals, places[spaced], strict=True):
+            residual -= moments.means[place]
+            residual *= weights
+        if measured is not None:
+            residuals *= measured[kept[spaced]]
         return cls(
             codes=moments.codes,
             sizes=moments.sizes,
@@ -81,7 +96,7 @@ class FactorModel(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             centre=moments.grand_mean,
             spread=spread,
             subtypes=(moments.means - moments.grand_mean) * (known / spread),
-            factors=_factors(residuals, len(residuals) * moments.residual_df // len(values)),
+            factors=_factors(residuals, len(residuals) * moments.residual_df // samples),
         )
 
     @property
@@ -126,7 +141,11 @@ class FactorModel(Struct, frozen=True, kw_only=True, eq=False, dict=True):
 
     def deviation(self, features: Values, measured: Mask) -> Values:
         """From the centre, in units of the spread. It is zero where nothing is known."""
-        return (features - self.centre) / self.spread * (measured & self.known)
+        deviation = features - self.centre
+        deviation /= self.spread
+        if not (usable := measured & self.known).all():
+            deviation *= usable
+        return deviation
 
     def widened(self, added: int) -> "FactorModel":
         """With so many more genes, of which nothing is known."""
@@ -161,9 +180,11 @@ def _factors(residuals: Values, degrees: int) -> Values:
     if not count:
         return np.zeros((0, residuals.shape[1]), np.float32)
     # One outlying patient would otherwise become a factor, which would then be their profile.
-    lengths = np.linalg.norm(residuals, axis=1, keepdims=True)
-    residuals = residuals / np.maximum(lengths / (LONGEST * np.median(lengths) + 1e-12), 1)
-    energies, scores = np.linalg.eigh((residuals @ residuals.T).astype(np.float64))
+    products = (residuals @ residuals.T).astype(np.float64)
+    lengths = np.sqrt(products.diagonal())[:, None]
+    shrunk = 1 / np.maximum(lengths / (LONGEST * np.median(lengths) + 1e-12), 1)
+    energies, scores = np.linalg.eigh(shrunk * products * shrunk.T)
     noise = energies[:-count].sum() / (min(degrees, residuals.shape[1]) - count)
     real = np.clip(1 - noise / np.maximum(energies[-count:], 1e-12), 0, 1)
-    return (scores[:, -count:] * np.sqrt(real / degrees)).T.astype(np.float32) @ residuals  # type: ignore[no-any-return]
+    mixtures = shrunk * scores[:, -count:] * np.sqrt(real / degrees)
+    return np.asarray(mixtures.T.astype(np.float32) @ residuals)

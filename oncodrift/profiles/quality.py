@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from oncodrift.arrays import Values
+from oncodrift.arrays import Ints, Values
+from oncodrift.stats.gaps import has_gaps
+from oncodrift.stats.scale import reciprocal
 
 PATTERNS = 16
 SAMPLES = 256
@@ -37,12 +39,15 @@ class Shares(Struct, frozen=True):
 
 def unit_profile(scores: Values) -> Values:
     """Centred and of length one, with zero for a gene not measured."""
-    missing = np.isnan(scores)
     unit = scores.astype(np.float32)
-    unit[missing] = 0
-    unit -= unit.sum() / max(len(unit) - np.count_nonzero(missing), 1)
-    unit[missing] = 0
-    unit /= np.abs(unit).max() or 1  # The squares of raw values could overflow.
+    if has_gaps(unit):
+        missing = np.isnan(unit)
+        unit[missing] = 0
+        unit -= unit.sum() / max(len(unit) - np.count_nonzero(missing), 1)
+        unit *= ~missing
+    else:
+        unit -= unit.sum() / max(len(unit), 1)
+    unit /= max(unit.max(initial=0), -unit.min(initial=0)) or 1  # Raw values' squares can overflow.
     unit *= 1 / (np.sqrt(unit @ unit) or 1)
     return unit
 
@@ -50,9 +55,23 @@ def unit_profile(scores: Values) -> Values:
 def main_patterns(profiles: Sequence[Values]) -> Values:
     """Orthonormal rows: the mean profile and the main directions of co-expression."""
     units = np.array([unit_profile(profile) for profile in profiles])
-    energies, mixtures = np.linalg.eigh((units @ units.T).astype(np.float64))
+    return np.asarray(_orthonormal(units @ units.T) @ units)
+
+
+def _orthonormal(products: Values) -> Values:
+    """The mixtures of rows of length one that give their main directions, from their products."""
+    energies, mixtures = np.linalg.eigh(products.astype(np.float64))
     main = np.flatnonzero(energies > 1e-4)[-PATTERNS:]
-    return (mixtures[:, main] / np.sqrt(energies[main])).T.astype(np.float32) @ units  # type: ignore[no-any-return]
+    return np.asarray((mixtures[:, main] / np.sqrt(energies[main])).T, np.float32)
+
+
+def patterns_on(patterns: Values, genes: Ints) -> Values:
+    """The patterns among some of the genes, made orthonormal again."""
+    units = patterns.take(genes, axis=1)
+    units -= units.sum(axis=1, keepdims=True) / max(len(genes), 1)
+    products = units @ units.T
+    scales = reciprocal(np.sqrt(products.diagonal(), dtype=np.float64)).astype(np.float32)
+    return np.asarray(_orthonormal(products * scales * scales[:, None]) * scales @ units)
 
 
 def structure(scores: Values, patterns: Values) -> float:
@@ -62,8 +81,9 @@ def structure(scores: Values, patterns: Values) -> float:
     genes, is about chi-square with k degrees of freedom. Wilson and Hilferty's cube root makes
     that normal.
     """
-    if len(genes := np.flatnonzero(~np.isnan(scores))) < len(scores):
-        scores, patterns = scores[genes], main_patterns(list(patterns[:, genes]))
+    if has_gaps(scores):
+        genes = np.flatnonzero(scores == scores)
+        scores, patterns = scores[genes], patterns_on(patterns, genes)
     unit, count = unit_profile(scores), max(len(patterns), 1)
     explained = float(np.square(patterns @ unit).sum()) * len(unit)
     return float(((explained / count) ** (1 / 3) - 1 + 2 / (9 * count)) / (2 / (9 * count)) ** 0.5)

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from oncodrift.arrays import Floats, Ints, Mask, Values, padded
 from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.restoration import LIKE_BIOLOGY
+from oncodrift.stats.gaps import has_gaps
 from oncodrift.stats.running_moments import RunningMoments
 
 LEARNED_MIX, MOST_CALLS = 2.0, 30.0
@@ -54,11 +55,12 @@ class Correction(Struct, frozen=True, eq=False):
         gain = 1 / np.where(deviation > 1e-6 * np.abs(mean), deviation, np.inf)
         return cls(gain.astype(np.float32), (-mean * gain).astype(np.float32))
 
-    def apply(self, scores: Values, fill: Values, out: Values | None = None) -> Values:
-        """A gene that was not measured takes its value from ``fill``."""
+    def apply(self, scores: Values, fill: Values | None, out: Values | None = None) -> Values:
+        """A gene that was not measured takes its value from ``fill``, or else stays NaN."""
         features = np.multiply(scores, self.gain, out=out)
         features += self.offset
-        np.copyto(features, fill, where=np.isnan(scores))
+        if fill is not None and has_gaps(scores):
+            np.copyto(features, fill, where=np.isnan(scores))
         return features
 
     def undo(self, features: Values) -> Values:

@@ -31,8 +31,11 @@ class ClassMoments:
 
     @classmethod
     def fit(cls, values: Values | Floats, labels: Ints, precision: DTypeLike = np.float32) -> Self:
-        """From samples by genes, with no NaN. Single precision is enough to classify with."""
-        codes, sizes = np.unique(labels, return_counts=True)
+        """From samples by genes, with no NaN. A label of -1 leaves its sample out.
+
+        Single precision is enough to classify with.
+        """
+        codes, sizes = np.unique(labels[labels >= 0], return_counts=True)
         means, squares = np.zeros((2, len(sizes), values.shape[1]), precision)
         for place, (code, size) in enumerate(zip(codes, sizes.tolist(), strict=True)):
             rows = np.flatnonzero(labels == code)

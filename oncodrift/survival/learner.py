@@ -19,7 +19,7 @@ from oncodrift.survival.recalibration import recent_scale
 from oncodrift.survival.ridge import NoFit
 from oncodrift.survival.summary import RiskSummary, summarise
 
-REFIT_GROWTH = 0.1
+REFIT_GROWTH, REFERENCE_GROWTH = 0.1, 0.3
 KEPT_SEGMENTS = 8  # of each source, the latest used: the earlier ones serve late outcomes
 
 
@@ -53,6 +53,8 @@ class RiskLearner(Struct, kw_only=True, eq=False):
     new_events: int = 0
     new_genes: int = 0
     last_tried: tuple[int, int] = (0, 0)
+    reference: bool = False
+    """A reference cohort is being learned, whose refits serve only to find the risks' scale."""
 
     def widen(self, genes: int) -> None:
         """Go on with so many genes. The new ones come last, and nobody has measured them yet."""
@@ -147,10 +149,11 @@ class RiskLearner(Struct, kw_only=True, eq=False):
 
     def _refit_if_due(self) -> None:
         patients, events = self.last_tried
+        growth = REFERENCE_GROWTH if self.reference else REFIT_GROWTH
         if (
-            self.new_outcomes > REFIT_GROWTH * patients
-            or self.new_events > REFIT_GROWTH * events
-            or self.new_genes > REFIT_GROWTH * len(self.panel)
+            self.new_outcomes > growth * patients
+            or self.new_events > growth * events
+            or self.new_genes > growth * len(self.panel)
         ):
             self.refit()
 

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from oncodrift.arrays import Values, padded
+from oncodrift.stats.gaps import has_gaps
 from oncodrift.survival.model import Risk
 
 # Fixed point: half the size of float32, and many times quicker to read than float16.
@@ -39,9 +40,9 @@ def lot_of(key: int, patient_id: str | None) -> int:
 
 def _fixed_point(deviations: Values) -> Values:
     """Whole multiples of ``UNIT``. Zero is kept for a gap, so a measured zero moves up by one."""
-    steps = np.rint(np.clip(deviations, -LARGEST, LARGEST) / UNIT)
+    steps = np.rint(deviations.clip(-LARGEST, LARGEST) * (1 / UNIT))
     steps += steps == 0
-    return np.where(np.isnan(steps), np.float32(0), steps)
+    return np.where(np.isnan(steps), np.float32(0), steps) if has_gaps(steps) else steps
 
 
 class Patients(Struct, kw_only=True, eq=False):

@@ -1,7 +1,8 @@
 """river's Hoeffding adaptive tree with the paper's settings, and its leaves as arrays."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from operator import mul, sub
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ BAYES_FROM = 10
 LEAST_VARIANCE = 0.01
 
 Density = tuple[list[float], list[float], float]
-"""A class's mean and precision for each gene, and the logarithm of its normalising factor."""
+"""A class's mean and root precision for each gene, and the logarithm of its normalising factor."""
 
 Bounds = list[float]
 
@@ -44,10 +45,11 @@ class _Leaf(AdaLeafClassifier, _NeverAdaptive):
         """river weighs the leaves that a sample reaches by their inverse squared error."""
         return (self._mean_error.get() or 1) ** -2 if self.stats else 0
 
-    def density(self, code: int, genes: int) -> Density:
+    def densities(self, codes: Iterable[Any], genes: int) -> dict[Any, Density]:
         """Genes are standardised, so a class with none of its own is standard normal."""
-        own = self.total_weight >= BAYES_FROM and self._densities.get(code)
-        return own or ([0.0] * genes, [1.0] * genes, 0.0)
+        own = self._densities if self.total_weight >= BAYES_FROM else {}
+        standard = [0.0] * genes, [1.0] * genes, 0.0
+        return {code: own.get(code, standard) for code in codes}
 
     def log_prior(self, code: int) -> float:
         return math.log(count) if (count := self.stats.get(code, 0)) > 0 else -1e300
@@ -57,8 +59,8 @@ class _Leaf(AdaLeafClassifier, _NeverAdaptive):
         splitters: Any = self.splitters
         seen = [splitter._att_dist_per_class[y] for splitter in splitters.values()]
         count = seen[0].n_samples
-        precisions = [1 / max((g.sigma**2 * (count - 1) + 1) / count, LEAST_VARIANCE) for g in seen]
-        self._densities[y] = [g.mu for g in seen], precisions, sum(map(math.log, precisions)) / 2
+        roots = [max((g.sigma**2 * (count - 1) + 1) / count, LEAST_VARIANCE) ** -0.5 for g in seen]
+        self._densities[y] = [g.mu for g in seen], roots, sum(map(math.log, roots))
 
     def update_stats(self, y: Any, w: float) -> None:
         super().update_stats(y, w)
@@ -72,19 +74,19 @@ class _Leaf(AdaLeafClassifier, _NeverAdaptive):
     def prediction(self, x: Any, *, tree: Any = None) -> dict[Any, float]:
         """The test of a sample, this leaf and each node above it all ask about the same one."""
         if x is not self._asked:
-            logs = {code: self._log_joint(code, x) for code in self.stats}
+            logs = self._log_joints(list(x.values()))
             highest = max(logs.values(), default=0)
             odds = {code: math.exp(log - highest) for code, log in logs.items()}
             factor = self.weight / (sum(odds.values()) or 1)
             self._asked, self._answer = x, {code: odd * factor for code, odd in odds.items()}
         return self._answer
 
-    def _log_joint(self, code: Any, x: dict[int, float]) -> float:
-        means, precisions, constant = self.density(code, len(x))
-        squares = 0.0
-        for value, mean, precision in zip(x.values(), means, precisions, strict=True):
-            squares += precision * (value - mean) * (value - mean)
-        return self.log_prior(code) + constant - squares / 2
+    def _log_joints(self, values: list[float]) -> dict[Any, float]:
+        logs = {}
+        for code, (means, roots, constant) in self.densities(self.stats, len(values)).items():
+            distance = math.hypot(*map(mul, map(sub, values, means), roots))
+            logs[code] = self.log_prior(code) + constant - distance * distance / 2
+        return logs
 
 
 class Tree(HoeffdingAdaptiveTreeClassifier):
@@ -114,9 +116,8 @@ class Tree(HoeffdingAdaptiveTreeClassifier):
         boxes = _boxes(self._root, [-math.inf] * genes, [math.inf] * genes)
         leaves, low, high = zip(*boxes, strict=True)
         cells = [(leaf, code) for leaf in leaves for code in range(classes)]
-        means, precisions, constants = zip(
-            *(leaf.density(c, genes) for leaf, c in cells), strict=True
-        )
+        densities = (d for leaf in leaves for d in leaf.densities(range(classes), genes).values())
+        means, roots, constants = zip(*densities, strict=True)
         priors = [leaf.log_prior(code) for leaf, code in cells]
         return {
             "low": np.array(low),
@@ -124,7 +125,7 @@ class Tree(HoeffdingAdaptiveTreeClassifier):
             "weights": np.array([leaf.weight for leaf in leaves], np.float64),
             "constants": np.add(priors, constants).reshape(-1, classes),
             "means": np.array(means).reshape(-1, classes, genes),
-            "precisions": np.array(precisions).reshape(-1, classes, genes),
+            "precisions": np.square(roots).reshape(-1, classes, genes),
         }
 
 

@@ -86,10 +86,6 @@ PLATFORMS: dict[str, Patches] = {
     "Contrast of the mean profile": {"profiles.restoration.CONTRAST": 0},
     "Wide prior on shares (0.2, not 4)": {"profiles.restoration.SHARE_VARIANCE": 0.2},
     "Rescaling to the genes measured": {"profiles.sources.Correction.rescaled": lambda c, *_: c},
-    "A lab of few subtypes": {
-        "profiles.sources._covariance_of_shares": lambda mix, _: np.diag(mix) - np.outer(mix, mix)
-    },
-    "Student's t for the mix": {"profiles.sources._widening": lambda *_: 1.0},
     "Check for another tissue": {"profiles.restoration.Restorer.mismatch": lambda *_: 0.0},
     "A source's co-expression": {"profiles.restoration.Restorer.coexpression": lambda *_: 0.0},
     "A doubtful source read as if alone": {"engine.preprocessing.DOUBTFUL_MISMATCH": 0},

@@ -261,7 +261,8 @@ class Segments(Struct, kw_only=True, eq=False):
         elif preprocessor.model is not None:
             restorer = preprocessor.restorer
             settled = self._settled_before(segment)
-            known = [*(other.as_source() for other in settled), *self.inherited]
+            known = [other.as_source() for other in settled]
+            known += [other for other in self.inherited if other.mismatch <= MOST_MISMATCH]
             start = _nearest(segment, known, restorer)
             if segment.seen < NEW_UNTIL and not (segment.shifted or segment.labels):
                 segment.borrowed = start
@@ -320,8 +321,6 @@ def _nearest(segment: Segment, others: Sequence[KnownSource], restorer: Restorer
     level = float(mean[usable].mean())
     variance = float((profiles.squares[usable] / profiles.count[usable]).mean()) - level**2
     starts = (
-        other.correction_for(model, segment.genes, usable, level, variance)
-        for other in others
-        if other.mismatch <= MOST_MISMATCH
+        other.correction_for(model, segment.genes, usable, level, variance) for other in others
     )
     return min(starts, key=lambda c: restorer.distance(c.apply(mean, model.centre), usable)[0])

@@ -104,6 +104,7 @@ def match_source(
     expected = np.pad(calls, (0, model.codes[-1] + 1))[model.codes] + LEARNED_MIX * model.mix
     concentration = min(float(expected.sum()), MOST_CALLS)
     mix = expected = expected / expected.sum()
+    mixes = np.diag(expected) - np.outer(expected, expected)
     noise = 1 / np.maximum(profiles.count, 1) + 1 / model.sizes.sum()
 
     def deviation(mean: Floats, gain: Values) -> Values:
@@ -119,9 +120,7 @@ def match_source(
         width = size * max(float(np.median(start.gain / gain)), 1) ** 2
         belief = width * (unmixer.weights @ unmixer.weights.T + LIKE_BIOLOGY * unmixer.scatter)
         surprise = blend + model.mix - expected
-        mixes = _covariance_of_shares(expected, model.mix + blend)
         leeway = mixes / (concentration + 1) + (unmixer.scatter + mixes) / count
-        leeway *= _widening(surprise, belief + leeway)
         shift, belief = _observe(np.zeros(len(mix)), belief, surprise, leeway)
         uncertainty = belief
         if labelled is not None and (labels := (sizes := labelled.sizes[model.codes]).sum()):
@@ -138,19 +137,6 @@ def match_source(
     learned = labelled is not None and labelled.sizes.sum() >= LABELS_OUTWEIGHED
     platform_noise = 0.0 if learned else PLATFORM_NOISE * size
     return Correction(gain, intercept.astype(np.float32), uncertainty, platform_noise)
-
-
-def _covariance_of_shares(expected: Floats, apparent: Floats) -> Floats:
-    """A share varies more the larger it is, and a lab may have only few of the subtypes."""
-    sharpened = np.maximum(apparent, 0) ** 2
-    shares = (expected + sharpened / sharpened.sum()) / 2
-    return np.asarray(np.diag(shares) - np.outer(shares, shares))
-
-
-def _widening(surprise: Floats, covariance: Floats) -> float:
-    """Student's t in place of the normal: a mix far from the expected one widens its own prior."""
-    oddness = surprise @ np.linalg.solve(covariance + 1e-7 * np.eye(len(surprise)), surprise)
-    return max(float(oddness) / max(len(surprise) - 1, 1), 1)
 
 
 def _observe(

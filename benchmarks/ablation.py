@@ -79,10 +79,7 @@ PLATFORMS: dict[str, Patches] = {
         )
     },
     "Blur": {"ensemble.calibration.SEPARATION": 0},
-    "Offsets like biology": {
-        "profiles.restoration.LIKE_BIOLOGY": 0,
-        "profiles.sources.LIKE_BIOLOGY": 0,
-    },
+    "Offsets like biology": {"profiles.sources.LIKE_BIOLOGY": 0},
     "Contrast of the mean profile": {"profiles.restoration.CONTRAST": 0},
     "Wide prior on shares (0.2, not 4)": {"profiles.restoration.SHARE_VARIANCE": 0.2},
     "Rescaling to the genes measured": {"profiles.sources.Correction.rescaled": lambda c, *_: c},

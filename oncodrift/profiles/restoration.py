@@ -16,9 +16,6 @@ from oncodrift.profiles.factor_model import FactorModel
 USUAL_DISTANCE = 1.5
 """Tumours differ in how noisy they are. Only a distance beyond this is put down to an offset."""
 
-LIKE_BIOLOGY = 0.5
-"""How far an offset is expected to move co-expressed genes together, as tumours do."""
-
 RELEVANT_GENES = 500
 
 SHARE_VARIANCE = 4.0
@@ -167,7 +164,8 @@ class Restorer:
         restored[genes] += noise * precision * (deviation - loadings @ basis)
 
         error = self._error(gram, offset, float(noise @ precision))
-        along = LIKE_BIOLOGY * size * model.unmixer.scatter
+        # An offset may move co-expressed genes together, as far as tumours do.
+        along = size * model.unmixer.scatter
         blur = _between_each_two(along if uncertainty is None else along + uncertainty)
         return Restored(
             features=np.where(model.known, model.centre + restored * model.spread, features),

@@ -15,13 +15,15 @@ from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Mask, Values, padded
 from oncodrift.profiles.factor_model import FactorModel
-from oncodrift.profiles.restoration import LIKE_BIOLOGY
 from oncodrift.stats.gaps import has_gaps
 from oncodrift.stats.running_moments import RunningMoments
 
 LEARNED_MIX, MOST_CALLS = 2.0, 30.0
 """The Dirichlet prior on a source's mix of subtypes is the learned mix, worth so many samples, plus
 the source's own calls. Those rest on the correction, so they are worth only up to so many."""
+
+LIKE_BIOLOGY = 0.5
+"""How far an offset is expected to move co-expressed genes together, as tumours do."""
 
 PLATFORM_NOISE = 0.5
 """A platform that moves the genes also measures them otherwise in each sample. This is the variance

@@ -60,6 +60,15 @@ groups:
         expr: increase(oncodrift_alarms_total[1h]) > 0
         labels: {severity: ticket}
         annotations: {summary: "The engine raised {{ $labels.kind }}. The dashboard has the evidence."}
+      - alert: ControlFailed
+        expr: increase(oncodrift_controls_failed_total[1h]) > 0
+        labels: {severity: page}
+        annotations: {summary: "A control failed. Hold its run's reports: the event names the run."}
+      - alert: ModelHeld
+        expr: oncodrift_model_held == 1
+        for: 1d
+        labels: {severity: ticket}
+        annotations: {summary: "New models fail the gate. The event model_held says why."}
       - alert: Unhealthy
         expr: oncodrift_health{tone="bad", state!="fault"} == 1
         for: 10m

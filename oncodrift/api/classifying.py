@@ -14,6 +14,7 @@ import numpy as np
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.data import Data, read_all, several
+from oncodrift.api.lab_checks import CheckTable
 from oncodrift.api.labelling import Labels
 from oncodrift.api.model_cards import ModelCard
 from oncodrift.api.results import Result, frame_of
@@ -170,7 +171,7 @@ class TrainedModel:
         Returns
         -------
         Calls
-            With ``predictions``, ``drivers`` and, if samples have labels, ``scores``.
+            With ``predictions``, ``drivers``, ``checks`` and, if samples have labels, ``scores``.
 
         Examples
         --------
@@ -187,7 +188,15 @@ class TrainedModel:
         answers = [self._scorer.answer(arrival, genes) for arrival in arrivals]
         if self.engine_model.risk.main is not None:
             _note_withheld_risks(answers)
-        return Calls(self.engine_model, arrivals, answers, with_genes=genes > 0)
+        calls = Calls(self.engine_model, arrivals, answers, self.state, with_genes=genes > 0)
+        if len(arrivals) > 1 or any(map(_has_checks, arrivals)):
+            calls._check_table.warn()
+        return calls
+
+
+def _has_checks(alone: Arrival) -> bool:
+    details = alone.details
+    return any((details.control, details.patient_id, details.run, details.covariates))
 
 
 def _note_withheld_risks(answers: Sequence[Answer]) -> None:
@@ -271,16 +280,30 @@ class Calls(Result):
         model: Model,
         arrivals: Sequence[Arrival],
         answers: Sequence[Answer],
+        state: Path | None = None,
         *,
         with_genes: bool,
     ) -> None:
         self._model, self._arrivals, self._answers = model, arrivals, answers
-        self._with_genes = with_genes
+        self._state, self._with_genes = state, with_genes
 
     @cached_property
     def predictions(self) -> "pd.DataFrame":
         """A row for each sample, with the columns of a call."""
         return calls_frame(*self._table(self._with_genes))
+
+    @cached_property
+    def checks(self) -> "pd.DataFrame":
+        """For each ``sample_id``, each ``check`` with its ``outcome`` and ``reason``.
+
+        Duplicates, a patient's samples and controls are judged among all the samples. They are
+        here and not in a call's ``flags``, since a call is the same alone or in any file.
+        """
+        return self._check_table.frame()
+
+    @cached_property
+    def _check_table(self) -> CheckTable:
+        return CheckTable.of_file(self._arrivals, self._answers, self._state)
 
     @cached_property
     def drivers(self) -> "pd.DataFrame":
@@ -366,3 +389,4 @@ class Calls(Result):
 
     def _write_tables(self, folder: Path) -> None:
         save_csv(folder / "predictions.csv", *self._table(self._with_genes))
+        self._check_table.save(folder)

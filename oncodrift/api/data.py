@@ -13,6 +13,7 @@ from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, public
 from oncodrift.api.labelling import Labels, with_labels
 from oncodrift.errors import InputError
+from oncodrift.phrases import counted
 from oncodrift.profiles import reading
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.reading import ReadOptions, ReadResult
@@ -83,6 +84,20 @@ def read_one(
     data: Data, options: Mapping[str, Any], genes: Sequence[str] = (), units: str | None = None
 ) -> Cohort:
     return read_all([data], options, genes, units)[0]
+
+
+def without_controls(cohort: Cohort) -> Cohort:
+    """A cohort's patients, for an analysis."""
+    patients = [sample.control is None for sample in cohort.samples]
+    if all(patients):
+        return cohort
+    if not any(patients):
+        raise InputError(
+            f"every sample of {cohort.name} is a control: leave that column empty for a patient"
+        )
+    controls = [sample.sample_id for sample in cohort.samples if sample.control]
+    log.warning("%s: %s", cohort.name, counted("controls, left out", controls))
+    return cohort[patients]
 
 
 def read_all(

@@ -15,7 +15,7 @@ from msgspec.structs import astuple
 from oncodrift.api import arguments
 from oncodrift.api.arguments import LARGEST_SEED, PathLike, Progress, public
 from oncodrift.api.classifying import calls_frame
-from oncodrift.api.data import Data, options_for_cohort, read_one
+from oncodrift.api.data import Data, options_for_cohort, read_one, without_controls
 from oncodrift.api.labelling import Labels
 from oncodrift.api.results import Result, frame_of
 from oncodrift.ensemble.estimator import ProfileClassifier
@@ -120,7 +120,7 @@ def evaluate(
     if test is None and test_labels is not None:
         raise InputError("test_labels needs test")
 
-    cohort = read_one(data, options | {"labels": labels})
+    cohort = without_controls(read_one(data, options | {"labels": labels}))
     if test is None:
         trial, name = cross_validation(cohort, folds, repeats, seed), _name(data, cohort.name)
     else:
@@ -129,7 +129,7 @@ def evaluate(
         elif test_labels is None and isinstance(labels, str):
             test_labels = labels
         own = {"samples": test_samples, "labels": test_labels, "source": None, "expressed_in": None}
-        outside = read_one(test, options | own, cohort.genes, cohort.units)
+        outside = without_controls(read_one(test, options | own, cohort.genes, cohort.units))
         trial, name = outside_test(*unify_labels([cohort, outside])), _name(test, outside.name)
     widths = study_dimensions(trial) if studies else []
     for note in trial.notes:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from oncodrift.api import arguments
 from oncodrift.api.arguments import LARGEST_SEED, PathLike, public
-from oncodrift.api.data import INPUT_OPTIONS, Data, read_one
+from oncodrift.api.data import INPUT_OPTIONS, Data, read_one, without_controls
 from oncodrift.api.labelling import Labels
 from oncodrift.api.results import Result, frame_of
 from oncodrift.biomarkers.confirmation import Confirmation, confirm
@@ -100,7 +100,7 @@ def find_markers(
     plot_genes, sets = arguments.names("plot_genes", plot_genes), _gene_sets(gene_sets)
     arguments.check_keywords(options, INPUT_OPTIONS)
     if data is not None and state is None:
-        cohort = read_one(data, options | {"labels": labels})
+        cohort = without_controls(read_one(data, options | {"labels": labels}))
         name, prepared = cohort.name, prepare(cohort, settings.batch)
         del cohort  # The tests need its memory.
         study, confirmed = study_prepared(prepared, settings), None

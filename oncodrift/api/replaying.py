@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
@@ -16,11 +16,12 @@ from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel, calls_frame
 from oncodrift.api.data import Data, several
+from oncodrift.api.lab_checks import CheckTable
 from oncodrift.api.labelling import Labels
 from oncodrift.api.new_subtypes import Groups
 from oncodrift.api.results import Result, SummaryDict, frame_of, write_json
 from oncodrift.api.reviewing import review_frame
-from oncodrift.api.training import Setup
+from oncodrift.api.training import Setup, warn_if_held
 from oncodrift.engine.summary import Summary, summarise
 from oncodrift.phrases import some
 from oncodrift.reports.page import Section
@@ -53,6 +54,7 @@ def replay(
     reference: "Data | Sequence[Data] | None" = None,
     state: PathLike | None = None,
     pretrained: TrainedModel | PathLike | None = None,
+    gate: "Data | Literal[False] | None" = None,
     label_delay: int = 0,
     shuffle: bool = False,
     progress: Progress | None = None,
@@ -73,6 +75,9 @@ def replay(
         A folder to go on from, and to keep what is learned in. Without it, nothing is written.
     pretrained
         A bundled model's name, a model file, or a model loaded from one, to start from.
+    gate
+        A labelled cohort to lock. From then on, a new model serves only once it passes that cohort
+        and the controls. False takes the gate down.
     label_delay
         Reveal each label this many samples after its call, and the last ones at the end.
     shuffle
@@ -85,8 +90,8 @@ def replay(
     Returns
     -------
     Replay
-        With ``predictions``, ``events``, ``scores``, ``summary``, ``review``, ``groups`` and
-        ``model``.
+        With ``predictions``, ``events``, ``scores``, ``summary``, ``review``, ``groups``,
+        ``checks`` and ``model``.
 
     Examples
     --------
@@ -100,7 +105,7 @@ def replay(
     label_delay = arguments.whole_number("label_delay", label_delay, 0)
     shuffle = arguments.flag("shuffle", shuffle)
     arguments.check_progress(progress)
-    setup = Setup.of(state, options | {"labels": labels}, pretrained)
+    setup = Setup.of(state, options | {"labels": labels}, pretrained, gate)
     first = [] if reference is None else several(reference, "reference")
     cohorts = setup.read([*first, *several(data)], progress)
     references, stream = cohorts[: len(first)], cohorts[len(first) :]
@@ -121,11 +126,13 @@ def replay(
             for answer, (cohort, row) in zip(answers, rows, strict=True)
         ]
         model = TrainedModel(engine.model, setup.state, origin=setup.origin(learner))
-        stored = (learner.journal.sample(c.samples[row].sample_id) for c, row in rows)
-        review = [*review_rows(in_review_order(stored))]
+        stored = [learner.journal.sample(c.samples[row].sample_id) for c, row in rows]
+        review = [*review_rows(in_review_order(s for s in stored if s and not s.is_standard))]
+        (checks := CheckTable.of_held(learner.journal, stored)).warn()
         setup.warn_of_unknown_names(engine)
+        warn_if_held(learner)
         events, groups = learner.journal.events(), Groups(engine, learner.journal)
-        return Replay(answers, events, summarise(engine), review, model, groups)
+        return Replay(answers, events, summarise(engine), review, model, groups, checks)
 
 
 class Replay(Result):
@@ -151,9 +158,10 @@ class Replay(Result):
         review: Sequence[Sequence[object]],
         model: TrainedModel,
         groups: Groups,
+        checks: CheckTable,
     ) -> None:
         self._answers, self._events, self._summary = answers, events, summary
-        self._review = review
+        self._review, self._checks = review, checks
         self.model, self.groups = model, groups
 
     @cached_property
@@ -181,6 +189,14 @@ class Replay(Result):
     def review(self) -> "pd.DataFrame":
         """The samples that need a person, as `review` lists them."""
         return review_frame(self._review)
+
+    @cached_property
+    def checks(self) -> "pd.DataFrame":
+        """For each ``sample_id``, each ``check`` with its ``outcome`` and ``reason``, at the end.
+
+        So it has the flags that were raised after a call, which ``predictions`` lacks.
+        """
+        return self._checks.frame()
 
     @cached_property
     def summary(self) -> SummaryDict:
@@ -233,6 +249,7 @@ class Replay(Result):
         (folder / "events.jsonl").write_bytes(lines)
         write_json(folder / "summary.json", self._whole_summary())
         self.groups._write_tables(folder)
+        self._checks.save(folder)
 
 
 def _overall_accuracy(summary: Summary) -> str | None:

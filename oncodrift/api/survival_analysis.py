@@ -15,7 +15,7 @@ import pandas as pd
 from oncodrift import __version__
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
-from oncodrift.api.data import Data, read_one
+from oncodrift.api.data import Data, read_one, without_controls
 from oncodrift.api.results import Result, SummaryDict, frame_of, write_json
 from oncodrift.arrays import Ints
 from oncodrift.errors import InputError
@@ -116,13 +116,13 @@ def evaluate_survival(
     if state is None:
         settings, stored = _laid_over(RiskSettings(screen=False), chosen), None
         wanted = _genes_of(genes)
-        cohort = read_one(data, options, wanted)
+        cohort = without_controls(read_one(data, options, wanted))
     else:
         folder = arguments.path("state", state)
         engine = Folder(folder).engine(progress)
         settings = _laid_over(engine.settings.risk, chosen)
         wanted = [engine.model.genes[gene] for gene in engine.risk.panel]
-        cohort = read_one(data, options, engine.model.genes, engine.model.units)
+        cohort = without_controls(read_one(data, options, engine.model.genes, engine.model.units))
         stored = check_stored(folder, engine, cohort, settings)
     if not wanted and not screens_all_genes(settings):
         raise InputError(

@@ -3,15 +3,16 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel
 from oncodrift.api.data import INPUT_OPTIONS, Data, read_all, several
+from oncodrift.api.lab_checks import CheckTable, read_gate
 from oncodrift.api.labelling import Labels
 from oncodrift.api.origins import Origin
 from oncodrift.api.results import frame_of
@@ -31,6 +32,7 @@ from oncodrift.store.entries import Called
 from oncodrift.store.folder import MARKER, Folder
 from oncodrift.stream.configuring import configure, settings_from
 from oncodrift.stream.learner import Learner
+from oncodrift.stream.locking import set_gate
 from oncodrift.stream.replay import check_reference, check_rows, in_order, learn_reference
 from oncodrift.stream.state import open_learner
 
@@ -59,6 +61,7 @@ def train(
     *,
     state: PathLike | None = None,
     pretrained: TrainedModel | PathLike | None = None,
+    gate: "Data | Literal[False] | None" = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> "ReferenceModel":
@@ -76,6 +79,9 @@ def train(
     pretrained
         A bundled model's name, a model file, or a model loaded from one, to start from. A state
         keeps the file, and needs it no more.
+    gate
+        A labelled cohort to lock. From then on, a new model serves only once it passes that cohort
+        and the controls. False takes the gate down.
     progress
         Called with the number of samples learned, and their total.
     **options
@@ -96,7 +102,7 @@ def train(
     3
     """
     arguments.check_progress(progress)
-    setup = Setup.of(state, options | {"labels": labels}, pretrained)
+    setup = Setup.of(state, options | {"labels": labels}, pretrained, gate)
     cohorts = setup.read(several(data), progress)
     setup.rehearse(cohorts, ())
     with open_learner(setup.state, progress) as learner:
@@ -104,8 +110,21 @@ def train(
             setup.configure(learner)
             learn_reference(learner, cohorts, progress)
         doubtful, origin = _doubtful_rows(learner), setup.origin(learner)
+        held = (learner.journal.sample(s.sample_id) for cohort in cohorts for s in cohort.samples)
+        CheckTable.of_held(learner.journal, held).warn()
+        warn_if_held(learner)
     setup.warn_of_unknown_names(learner.engine)
     return ReferenceModel(learner.engine, setup.state, doubtful, origin)
+
+
+def warn_if_held(learner: Learner) -> None:
+    if learner.engine.last_good:
+        why = (event.evidence["reason"] for event in learner.journal.latest_events(1, "model_held"))
+        log.warning(
+            "The gate holds the latest model back, and version %d serves: %s",
+            learner.engine.model.version,
+            next(why, "it does not pass"),
+        )
 
 
 def _doubtful_rows(learner: Learner) -> list[DoubtfulRow]:
@@ -134,7 +153,7 @@ class ReferenceModel(TrainedModel):
         doubtful: Sequence[DoubtfulRow],
         origin: Origin | None,
     ) -> None:
-        super().__init__(engine.latest, state, origin=origin)
+        super().__init__(engine.last_good or engine.latest, state, origin=origin)
         self.label_counts = dict(engine.label_counts)
         self._settings, self._doubtful = engine.settings, doubtful
 
@@ -183,6 +202,7 @@ class Setup:
     genes: tuple[str, ...]
     inputs: Mapping[str, Any]
     pretrained: ModelFile | None
+    gate: Cohort | Literal[False] | None = None
 
     @classmethod
     def of(
@@ -190,6 +210,7 @@ class Setup:
         state: PathLike | None,
         options: Mapping[str, Any],
         pretrained: TrainedModel | PathLike | None,
+        gate: "Data | Literal[False] | None" = None,
     ) -> Self:
         arguments.check_keywords(options, INPUT_OPTIONS | SETTINGS | {"gene_list"})
         given = {name: value for name, value in options.items() if value is not None}
@@ -205,23 +226,31 @@ class Setup:
         if not isinstance(settings.get("risk", {}), Mapping):
             raise arguments.refuse("risk", "a dict of the risk model's settings", settings["risk"])
         check_ranges(settings)
-        return cls(
+        setup = cls(
             None if state is None else arguments.path("state", state),
             settings,
             state_genes(given.get("gene_list")),
             {name: value for name, value in given.items() if name in INPUT_OPTIONS},
             starting_model(pretrained, settings),
         )
+        if gate is None:
+            return setup
+        return replace(setup, gate=read_gate(gate, setup.inputs, setup.model(None)))
 
     def read(self, data: Sequence[Data], progress: Progress | None) -> list[Cohort]:
-        """Read cohorts with the state's genes and units in mind, without opening it to write."""
+        """Read cohorts with the state's genes and units in mind."""
+        model = self.model(progress)
+        classes = self.settings.get("classes", model.classes)
+        return read_all(data, self.inputs, model.genes, model.units, classes)
+
+    def model(self, progress: Progress | None) -> Model:
+        """The model that the job starts from, without opening the state to write."""
         model = self.pretrained.model if self.pretrained else Model(genes=())
         if self.state and (folder := Folder(self.state)).path.exists():
             folder.check_usable()
             if not self._is_new and folder.marker().serving is not None:
                 model = folder.model(progress)
-        classes = self.settings.get("classes", model.classes)
-        return read_all(data, self.inputs, model.genes, model.units, classes)
+        return model
 
     def rehearse(self, reference: Sequence[Cohort], stream: Sequence[Cohort]) -> None:
         """Refuse bad settings and cohorts in memory, so that they leave no empty state behind."""
@@ -234,6 +263,7 @@ class Setup:
 
     def configure(self, learner: Learner) -> None:
         configure(learner, self.settings, self.genes, pretrained=self.pretrained)
+        set_gate(learner, self.gate)
 
     def origin(self, learner: Learner) -> Origin | None:
         """Without a state, the model itself must keep what exporting and validating it need."""

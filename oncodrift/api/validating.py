@@ -10,7 +10,8 @@ import numpy as np
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel, as_model, calls_frame
-from oncodrift.api.data import Data, read_all, several
+from oncodrift.api.data import Data, read_all, several, without_controls
+from oncodrift.api.lab_checks import CheckTable
 from oncodrift.api.labelling import Labels
 from oncodrift.api.origins import stored_patients
 from oncodrift.api.results import Result, SummaryDict, frame_of, write_json
@@ -96,11 +97,16 @@ def validate(
         raise InputError("there is no model to validate, since no label has been learned")
     options |= {"labels": labels}
     cohorts = read_all(several(data), options, model.genes, model.units, model.classes)
+    given = [arrival_at(cohort, row) for cohort in cohorts for row in range(len(cohort))]
+    cohorts = list(map(without_controls, cohorts))
     spellings = _spellings(cohorts, model.classes)
     rows, learned = _new_to(model, cohorts)
     scorer = Scorer(model.engine_model)
     arrivals = [arrival_at(cohort, row) for cohort, row in rows]
     answers = list(map(scorer.answer, arrivals))
+    calls = {answer.sample_id: answer for answer in answers}
+    all_calls = [calls.get(arrival.sample_id) or scorer.answer(arrival) for arrival in given]
+    (checks := CheckTable.of_file(given, all_calls, model.state)).warn()
     cases = [
         Case(patient_of(cohort.samples[row]), spellings.get(answer.label), answer)
         for (cohort, row), answer in zip(rows, answers, strict=True)
@@ -115,7 +121,7 @@ def validate(
         reads_assumed=not all(has_counts(specimen.profile.values) for specimen in specimens),
         seed=seed,
     )
-    return ModelValidation(summary, answers, cases)
+    return ModelValidation(summary, answers, cases, checks)
 
 
 def _spellings(cohorts: Sequence[Cohort], classes: Sequence[str]) -> dict[str | None, str]:
@@ -200,8 +206,13 @@ class ModelValidation(Result):
     _title = "oncodrift validation report"
 
     def __init__(
-        self, summary: ValidationSummary, answers: Sequence[Answer], cases: Sequence[Case]
+        self,
+        summary: ValidationSummary,
+        answers: Sequence[Answer],
+        cases: Sequence[Case],
+        checks: CheckTable,
     ) -> None:
+        self._checks = checks
         self._summary, self._answers, self._cases = summary, answers, cases
 
     @cached_property
@@ -225,6 +236,11 @@ class ModelValidation(Result):
     def predictions(self) -> "pd.DataFrame":
         """A row for each sample that was not left out, with the columns of a call."""
         return calls_frame(*prediction_table(self._answers, self._summary.model.classes))
+
+    @cached_property
+    def checks(self) -> "pd.DataFrame":
+        """For each ``sample_id``, each ``check`` with its ``outcome`` and ``reason``."""
+        return self._checks.frame()
 
     def __repr__(self) -> str:
         summary = self._summary
@@ -258,4 +274,5 @@ class ModelValidation(Result):
         save_csv(folder / "predictions.csv", *prediction_table(self._answers, classes))
         save_csv(folder / "classes.csv", *self._class_table())
         save_csv(folder / "thinning.csv", *self._thinning_table())
+        self._checks.save(folder)
         write_json(folder / "summary.json", self._summary)

@@ -6,15 +6,19 @@ distance to the new profile's own third nearest, for a subtype that is tighter t
 """
 
 from collections import defaultdict, deque
+from collections.abc import Iterable
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
+from oncodrift.arrays import Ints, Values
 from oncodrift.checks.sketches import BUCKETS, Sketch
 
 CLOSE = 0.55
 """A re-run lies within this share of the distance between patients."""
+CLOSE_AT_FIRST = 0.25
+"""The share for a new source. Its first samples' neighbours are of other subtypes, and so far."""
 LEAST_GENES = 200
 """With fewer, two patients may lie as close as two runs, and only copies are sought."""
 LEAST_SPACINGS, KEPT_SPACINGS = 3, 31
@@ -56,12 +60,27 @@ class SketchIndex:
         if row == len(self._keys):
             self._grow()
         self._added += 1
-        folded = _fold(sketch)
         self._sketches[row], self._keys[row], self._spaced[row] = sketch, key, spacing is not None
-        self._folded[row, :FOLDED], self._folded[row, FOLDED] = -2 * folded, folded @ folded
-        self._sources[row] = source
+        self._folded[row], self._sources[row] = _scanned(sketch), source
         if spacing is not None:
             self._spacings[source].append(spacing)
+
+    @classmethod
+    def of(cls, stored: Iterable[tuple[int, str, float | None, bytes]]) -> "SketchIndex":
+        """The index that adding each key, source, spacing and sketch's bytes in turn would give."""
+        index, rows = cls(), deque(stored, CAPACITY)
+        if rows:
+            keys, sources, spacings, sketches = zip(*rows, strict=True)
+            index._added, index._keys, index._sources = len(rows), np.array(keys), list(sources)
+            index._sketches = np.frombuffer(bytearray().join(sketches), np.int8).reshape(
+                -1, BUCKETS
+            )
+            index._folded = _scanned(index._sketches)
+            index._spaced = np.array([spacing is not None for spacing in spacings])
+            for source, spacing in zip(sources, spacings, strict=True):
+                if spacing is not None:
+                    index._spacings[source].append(spacing)
+        return index
 
     def search(self, sketch: Sketch, genes: int) -> Search:
         """Compare the sketch of a profile of so many measured genes with all that are held."""
@@ -82,11 +101,11 @@ class SketchIndex:
             return Search(spacing=nearest)
         local = squares[self._spaced[rows]][NEIGHBOUR - 1 : NEIGHBOUR].tolist()
         closeness = nearest / min([median(usual), *(square**0.5 for square in local)])
-        if closeness < CLOSE:
+        if closeness < CLOSE_AT_FIRST + (CLOSE - CLOSE_AT_FIRST) * len(usual) / KEPT_SPACINGS:
             return Search(key, closeness, sought_reruns=True)
         return Search(None, closeness, nearest, sought_reruns=True)
 
-    def _candidates(self, sketch: Sketch, held: int) -> np.ndarray:
+    def _candidates(self, sketch: Sketch, held: int) -> Ints:
         probe = np.ones(FOLDED + 1, np.float32)
         probe[:FOLDED] = _fold(sketch)
         return (self._folded[:held] @ probe).argpartition(CANDIDATES)[:CANDIDATES]
@@ -100,5 +119,12 @@ class SketchIndex:
             new[: len(old)] = old
 
 
-def _fold(sketch: Sketch) -> np.ndarray:
-    return sketch.reshape(-1, FOLDED).sum(axis=0, dtype=np.float32)  # type: ignore[no-any-return]
+def _fold(sketches: Sketch) -> Values:
+    parts = sketches.reshape(*sketches.shape[:-1], -1, FOLDED)
+    return parts.sum(axis=-2, dtype=np.float32)  # type: ignore[no-any-return]
+
+
+def _scanned(sketches: Sketch) -> Values:
+    """The terms of the squared distance that do not depend on the other sketch."""
+    folded = _fold(sketches)
+    return np.concatenate([-2 * folded, (folded * folded).sum(axis=-1, keepdims=True)], axis=-1)

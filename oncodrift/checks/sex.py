@@ -22,12 +22,13 @@ WORDS: dict[str, Sex] = {
     **dict.fromkeys(("f", "female", "w", "woman", "girl"), "female"),
     **dict.fromkeys(("m", "male", "man", "boy"), "male"),
 }
+NOT_STATED = "no sex is stated as female or male"
 
 LEAST_DETECTED = 100
 SILENT, FAINT, EXPRESSED, STRONG = 10, 25, 50, 70
 """Percentiles. A silent gene stays below FAINT in counts, and below EXPRESSED on an array."""
-MALE_LEAD, FEMALE_LEAD = 20, 5
-"""By how many percentiles the Y genes must lead XIST, or XIST them. Tumours may lose either."""
+MALE_LEAD = 20
+"""By how many percentiles Y genes that are not strong must lead XIST. Tumours may lose either."""
 LARGEST_PANEL = 2000
 CENTRED = 0.35
 """With this share of negative values and no known units, a profile is taken for z-scores."""
@@ -50,7 +51,7 @@ def check_sex(
 ) -> CheckResult:
     """Whether a profile, under the gene ids that it came with, contradicts the stated sex."""
     if (stated := stated_sex(covariates)) is None:
-        return CheckResult("sex", "not_made", "no sex is stated as female or male")
+        return CheckResult("sex", "not_made", NOT_STATED)
     found = dict(zip(_GENES.genes, _GENES.arrange(ids, values).tolist(), strict=True))
     found = {gene: value for gene, value in found.items() if value == value}
     if not found:
@@ -86,7 +87,7 @@ def _sex_shown(xist: float | None, y: float | None, *, array: bool) -> Sex | Non
         male, female = y >= (EXPRESSED if array else FAINT), y <= SILENT
     else:
         male = y >= STRONG or y >= max(xist + MALE_LEAD, FAINT)
-        female = y < EXPRESSED and xist >= max(y + FEMALE_LEAD, FAINT)
+        female = y < EXPRESSED and xist > max(y, SILENT)
     if male:
         return "male"
     return "female" if female else None

@@ -51,17 +51,19 @@ class Hashed:
         return cls(plan, distinct % BUCKETS, signs, MOST_TOP // thinning)
 
 
+_hashed = lru_cache(KEPT_LISTS)(Hashed.of)
+
+
 class Sketcher:
-    """Makes sketches, and remembers the latest lists of gene ids."""
+    """Makes sketches, fastest for a series of profiles with one list of gene ids."""
 
     def __init__(self) -> None:
-        self._hashed = lru_cache(KEPT_LISTS)(Hashed.of)
         self._last: tuple[tuple[str, ...], Hashed] | None = None
 
     def __call__(self, ids: tuple[str, ...], values: Values) -> Sketch | None:
         """None for a profile with too few genes, or too few different values, to be told apart."""
         if self._last is None or (ids is not self._last[0] and ids != self._last[0]):
-            self._last = ids, self._hashed(ids)
+            self._last = ids, _hashed(ids)
         hashed = self._last[1]
         self._last = ids, hashed
         lowered = -hashed.plan.apply(values)  # NaN sorts last.

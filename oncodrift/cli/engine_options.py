@@ -11,8 +11,9 @@ from oncodrift.errors import InputError
 
 if TYPE_CHECKING:
     from oncodrift.pretrained.model_file import ModelFile
+    from oncodrift.profiles.cohort import Cohort
 
-FILES = ("config", "gene_list", "pretrained")
+FILES = ("config", "gene_list", "pretrained", "gate")
 RISK = {
     "risk_rule": "rule",
     "risk_covariate": "covariates",
@@ -31,6 +32,10 @@ class EngineOptions:
     pretrained: Annotated[
         Path | None,
         Option(metavar="NAME|FILE", help="A bundled model or a model file to start from."),
+    ] = None
+    gate: Annotated[
+        Path | None,
+        Option(metavar="COHORT", help="A labelled cohort that each new model must pass, or none."),
     ] = None
     preset: Annotated[
         Literal["default", "paper"] | None, Option(help="paper is FDD-ES as it was published.")
@@ -113,7 +118,8 @@ class EngineOptions:
 
     def keywords(self) -> dict[str, Any]:
         """The same for ``oncodrift.train`` and ``oncodrift.replay``, which read the files."""
-        return self.given() | {"gene_list": self.gene_list, "pretrained": self.pretrained}
+        files = {"gene_list": self.gene_list, "pretrained": self.pretrained, "gate": self.gate}
+        return self.given() | files
 
     def check(self) -> None:
         """Refuse a value that is out of range before a state is opened."""
@@ -125,6 +131,13 @@ class EngineOptions:
         from oncodrift.api.training import starting_model
 
         return starting_model(self.pretrained, self.given())
+
+    def gate_cohort(self, state: Path) -> "Cohort | Literal[False] | None":
+        from oncodrift.api.training import Setup
+
+        if self.gate is None:
+            return None
+        return Setup.of(state, self.given(), self.pretrained, self.gate).gate
 
     def genes(self) -> tuple[str, ...]:
         from oncodrift.api.training import state_genes

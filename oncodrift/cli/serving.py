@@ -40,6 +40,8 @@ def run(server: ServeOptions, cluster: Cluster | None, options: EngineOptions) -
         raise InputError("--tls-key needs --tls-cert")
     if options.pretrained and server.role == "scorer":
         raise InputError("a scorer fetches its model from the learner: give --pretrained to that")
+    if options.gate and server.role == "scorer":
+        raise InputError("a scorer fetches its model from the learner: give --gate to that")
     options.check()
     log_as_json(server.log_level)
     sys.setswitchinterval(SWITCH_INTERVAL)
@@ -96,6 +98,7 @@ def _learner(
         options.genes(),
         frozen=server.frozen,
         pretrained=options.model_file(),
+        gate=options.gate_cohort(server.state),
         publishing=cluster is not None,
         max_waiting=server.max_waiting,
     )

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from oncodrift import __version__
 from oncodrift.errors import InputError
 from oncodrift.server.bodies import InFlight
+from oncodrift.server.control_routes import add_controls
 from oncodrift.server.dashboard.routes import add_dashboard
 from oncodrift.server.event_routes import add_events
 from oncodrift.server.group_routes import add_groups
@@ -61,6 +62,7 @@ def make_app(
     if isinstance(service, Service):
         add_intake(router, schemas, service)
         add_samples(router, schemas, service, app.state.closing)
+        add_controls(router, schemas, service)
         add_review(router, schemas, service)
         add_groups(router, schemas, service)
         add_status(router, schemas, service)

@@ -76,6 +76,7 @@ class LearningMetrics(Collector):
         yield _gauge("lag_messages", "Messages not yet taken", status.lag)
         yield _gauge("unsent_answers", "Answers not yet in Kafka", status.unsent)
         yield _gauge("busy_seconds", "The learner's time on its present job", status.busy_for)
+        yield _gauge("model_held", "1 while the gate holds the latest model back", status.held)
         yield _total("rejected", "Messages refused", status.rejected)
         yield _total("gaps", "Times that Kafka lost unread records", status.gaps)
         yield _total("lost_records", "Offsets in those gaps", status.lost)
@@ -92,6 +93,7 @@ class LearningMetrics(Collector):
             calls, events = journal.calls_issued(), journal.event_counts()
             sizes = list_sizes(journal)
         yield _counter("calls", "Journalled calls", "status", calls)
+        yield _total("controls_failed", "Controls that failed", events.get("control_failed", 0))
         yield _counter("alarms", "Alarms raised", "kind", {k: events.get(k, 0) for k in ALARMS})
         review = GaugeMetricFamily("oncodrift_review_samples", "To review", labels=["reason"])
         for reason in REASONS:

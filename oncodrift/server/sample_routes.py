@@ -6,13 +6,17 @@ import threading
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from oncodrift.checks.outcomes import CheckResult
+from oncodrift.engine.records import Flag
 from oncodrift.server.replies import reply
 from oncodrift.server.schemas import Schemas
 from oncodrift.server.service import Service, ServiceStatus
 from oncodrift.store.entries import Logged
 from oncodrift.stream.answers import Answer
+from oncodrift.stream.check_results import check_results
+from oncodrift.stream.checking import flag_names
 from oncodrift.stream.messages import GeneList
 from oncodrift.stream.refusals import Unknown
 from oncodrift.stream.state import State
@@ -23,7 +27,10 @@ FORGET_WITHIN = 2.0
 
 
 class SampleRecord(Answer, frozen=True, kw_only=True):
-    """The call that was issued, the label and outcome that stand, and every message about it."""
+    """The call that was issued, the label and outcome that stand, and every message about it.
+
+    ``flags`` are those that stand now, and ``issued_flags`` those that the call had.
+    """
 
     position: int
     reference: bool
@@ -36,6 +43,8 @@ class SampleRecord(Answer, frozen=True, kw_only=True):
     units: str | None
     time: float | None
     event: bool | None
+    issued_flags: tuple[Flag, ...]
+    checks: list[CheckResult]
     history: list[Logged]
 
 
@@ -47,12 +56,13 @@ def add_samples(
         """A sample's call, label, outcome and history."""
         with service.journal() as journal:
             held, history = journal.sample(sample_id), journal.history(sample_id)
+            checks = check_results(journal, held) if held else []
         if held is None or (profile := held.profile) is None:
             waits = "; a label or an outcome waits for it" if held else ""
             raise Unknown(f"the state holds no profile of {sample_id!r}{waits}")
         outcome = held.outcome
         record = SampleRecord(
-            **asdict(profile.record.call),
+            **asdict(replace(profile.record.call, flags=flag_names(held))),
             **asdict(profile.details),
             sample_id=sample_id,
             label=held.label,
@@ -61,6 +71,8 @@ def add_samples(
             reference=profile.reference,
             time=outcome.time if outcome else None,
             event=outcome.event if outcome else None,
+            issued_flags=profile.record.call.flags,
+            checks=checks,
             history=history,
         )
         return reply(record)

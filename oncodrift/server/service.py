@@ -9,7 +9,7 @@ from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -18,6 +18,7 @@ from oncodrift.engine.model import Model
 from oncodrift.engine.summary import Summary, summarise
 from oncodrift.monitoring.verdict import Verdict, fault_verdict
 from oncodrift.pretrained.model_file import ModelFile
+from oncodrift.profiles.cohort import Cohort
 from oncodrift.store.entries import Counts
 from oncodrift.store.playback import Progress
 from oncodrift.store.queries import Queries, reading
@@ -26,6 +27,7 @@ from oncodrift.stream.answers import Reply
 from oncodrift.stream.configuring import configure
 from oncodrift.stream.decoding import Decoder
 from oncodrift.stream.learner import MAX_WAITING, rejection_of
+from oncodrift.stream.locking import set_gate
 from oncodrift.stream.loop import IDLE_AFTER, LearnerLoop
 from oncodrift.stream.messages import Message
 from oncodrift.stream.refusals import Busy, Unavailable
@@ -67,6 +69,7 @@ class ServiceStatus(Struct, frozen=True, kw_only=True):
     classes: tuple[str, ...]
     frozen: bool
     pinned: bool
+    held: bool
     rebuilding: bool
     busy_for: float
     ready: bool
@@ -121,7 +124,7 @@ class Service:
         """Set when the outbox has something to send."""
         self.changes = self.last_event = self._rejected = self._unsent = 0
         self.gaps, self._totals = GapTotals(), Counts()
-        self.rebuilding = self._frozen = self._pinned = False
+        self.rebuilding = self._frozen = self._pinned = self._held = False
         self._publishing = publishing
         self._progress: deque[tuple[float, int]] = deque(maxlen=RATE_OVER)
         self._summary = SummaryCache(self)
@@ -183,6 +186,7 @@ class Service:
             classes=model.classes,
             frozen=self._frozen,
             pinned=self._pinned,
+            held=self._held,
             rebuilding=self.rebuilding,
             busy_for=busy_for,
             ready=problem is None,
@@ -196,6 +200,7 @@ class Service:
         self.scorer.swap(engine.model)
         self.verdict, self.groups = engine.verdict(), engine.groups()
         self._frozen, self._pinned = engine.frozen, engine.pinned is not None
+        self._held = engine.last_good is not None
         self._totals, self._rejected = journal.totals(), journal.rejected()
         topics = Topics(journal.sql)
         self._unsent = topics.backlog() if self._publishing else 0
@@ -231,6 +236,7 @@ def open_service(
     *,
     frozen: bool = False,
     pretrained: ModelFile | None = None,
+    gate: Cohort | Literal[False] | None = None,
     publishing: bool = False,
     max_waiting: int = MAX_WAITING,
 ) -> Iterator[Service]:
@@ -242,6 +248,7 @@ def open_service(
     with open_state(path, _progress_log()) as state:
         with state.transaction():
             configure(state, given, genes, frozen=frozen, pretrained=pretrained)
+            set_gate(state, gate)
             Topics(state.journal.sql).add_tables()
         state.posting, state.max_waiting = True, max_waiting
         service = Service(state, publishing=publishing)

@@ -1,11 +1,11 @@
 """What each of a lab's checks says of a sample: one that a journal holds, or one of a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from oncodrift.checks.duplicates import LEAST_GENES
 from oncodrift.checks.outcomes import Check, CheckResult
-from oncodrift.checks.sex import check_sex
+from oncodrift.checks.sex import NOT_STATED, check_sex, stated_sex
 from oncodrift.engine.records import Call, Flag
 from oncodrift.phrases import some
 from oncodrift.store.entries import Called, Details, Labelled, StoredProfile, StoredSample
@@ -13,8 +13,7 @@ from oncodrift.store.journal import TransientJournal
 from oncodrift.store.queries import Queries
 from oncodrift.stream.checking import COMPARED_SAMPLES, Checker, record_outside_stream, subtype_of
 from oncodrift.stream.messages import Arrival
-
-CHECK_COLUMNS = ("sample_id", "check", "outcome", "reason")
+from oncodrift.stream.profile_checks import is_repeat
 
 _FLAGS: dict[Check, Flag] = {
     "duplicate": "duplicate",
@@ -45,9 +44,10 @@ def check_file(
 ) -> dict[str, list[CheckResult]]:
     """The checks of samples among themselves, by sample id. Nothing is stored.
 
-    Controls are also compared with the runs that a ``state`` holds.
+    The samples and controls that a ``state`` holds count too, and so do the flags of a sample that
+    it holds itself.
     """
-    with closing(TransientJournal()) as journal, journal.transaction():
+    with closing(_FileJournal(state, arrivals)) as journal, journal.transaction():
         checker = Checker(journal, state)
         # Patients go first, so that a control is measured against them wherever it stands.
         pairs = sorted(zip(arrivals, calls, strict=True), key=lambda p: bool(p[0].details.control))
@@ -63,7 +63,52 @@ def check_file(
             sample.profile = StoredProfile(seq, arrival.details, record_outside_stream(call, seq))
             checker.admit(sample, arrival)
         samples = [journal.sample(arrival.sample_id) for arrival in arrivals]
-        return {sample.sample_id: check_results(journal, sample) for sample in samples if sample}
+        results = {sample.sample_id: check_results(journal, sample) for sample in samples if sample}
+    for arrival in arrivals:
+        held = state and state.sample(arrival.sample_id)
+        if state and held and held.profile and is_repeat(arrival, held.profile, state):
+            both = zip(results[held.sample_id], check_results(state, held), strict=True)
+            results[held.sample_id] = [
+                new if new.outcome == "flagged" != old.outcome and not held.comparison else old
+                for new, old in both
+            ]
+    return results
+
+
+class _FileJournal(TransientJournal):
+    """A file's samples, in front of those of a state, which it leaves as they are."""
+
+    def __init__(self, state: Queries | None, arrivals: Sequence[Arrival]) -> None:
+        super().__init__()
+        self._state, self._own = state, {arrival.sample_id for arrival in arrivals}
+
+    def save_sample(self, sample: StoredSample) -> None:
+        if sample.sample_id in self._own:
+            super().save_sample(sample)
+
+    def samples_of_patient(self, patient_id: str, limit: int = 50) -> list[StoredSample]:
+        held = self._state.samples_of_patient(patient_id, limit) if self._state else []
+        return self._others(held) + super().samples_of_patient(patient_id, limit)
+
+    def controls_of_run(self, source: str, run: str, outcome: str = "%") -> list[StoredSample]:
+        held = self._state.controls_of_run(source, run, outcome) if self._state else []
+        return self._others(held) + super().controls_of_run(source, run, outcome)
+
+    def sketches(self, limit: int) -> Iterator[tuple[int, str, float | None, bytes]]:
+        """The state's, under negative keys. A sample that it holds is no duplicate of itself."""
+        if state := self._state:
+            held = (sample.profile for sample in map(state.sample, self._own) if sample)
+            own = {profile.seq for profile in held if profile}
+            yield from ((-row[0], *row[1:]) for row in state.sketches(limit) if row[0] not in own)
+
+    def sample_entered(self, seq: int) -> StoredSample | None:
+        if self._state is None or seq > 0:
+            return super().sample_entered(seq)
+        held = self._state.sample_entered(-seq)
+        return None if held is None or held.copy_of in self._own else held
+
+    def _others(self, held: list[StoredSample]) -> list[StoredSample]:
+        return [sample for sample in held if sample.sample_id not in self._own]
 
 
 def _flagged(sample: StoredSample, check: Check) -> CheckResult | None:
@@ -101,6 +146,8 @@ def _patient(journal: Queries, sample: StoredSample, details: Details) -> CheckR
 
 
 def _sex(journal: Queries, seq: int, details: Details) -> CheckResult:
+    if stated_sex(details.covariates) is None:  # This spares reading the profile.
+        return CheckResult("sex", "not_made", NOT_STATED)
     return check_sex(*journal.sent(seq), details.covariates, details.units)
 
 

@@ -41,26 +41,23 @@ class Checker:
     def __init__(self, journal: Journal, earlier: Queries | None = None) -> None:
         self.journal = journal
         self._journals = [journal] if earlier is None else [earlier, journal]
-        self._sketch = Sketcher()
+        self.sketcher = Sketcher()
 
     @cached_property
-    def _index(self) -> SketchIndex:
-        index = SketchIndex()
-        for seq, source, spacing, sketch in self.journal.sketches(duplicates.CAPACITY):
-            index.add(seq, source, np.frombuffer(sketch, np.int8), spacing)
-        return index
+    def index(self) -> SketchIndex:
+        return SketchIndex.of(self.journal.sketches(duplicates.CAPACITY))
 
     def reset(self) -> None:
         """Drop what is kept in memory, since the journal has lost some of it."""
-        vars(self).pop("_index", None)
+        vars(self).pop("index", None)
 
     def identify(self, arrival: Arrival, seq: int) -> StoredSample:
         """A new sample, without its call yet, with what the search for its duplicates found."""
         sample, source = StoredSample(arrival.sample_id, sought="nothing"), arrival.details.source
-        if (sketch := self._sketch(arrival.ids, arrival.values)) is None:
+        if (sketch := self.sketcher(arrival.ids, arrival.values)) is None:
             return sample
-        found = self._index.search(sketch, int(np.count_nonzero(arrival.values == arrival.values)))
-        self._index.add(seq, source, sketch, found.spacing)
+        found = self.index.search(sketch, int(np.count_nonzero(arrival.values == arrival.values)))
+        self.index.add(seq, source, sketch, found.spacing)
         self.journal.save_sketch(seq, source, found.spacing, sketch.tobytes())
         sample.sought = "reruns" if found.sought_reruns else "copies"
         if found.match and (match := self.journal.sample_entered(found.match)):

@@ -1,6 +1,7 @@
 """Storing the validation cohort of the gate for new models."""
 
 import logging
+from typing import Literal
 
 from oncodrift.checks.gate import LEAST_SAMPLES, MOST_SAMPLES
 from oncodrift.errors import InputError
@@ -16,8 +17,10 @@ from oncodrift.stream.scoring import NO_MODEL
 log = logging.getLogger(__name__)
 
 
-def set_gate(learner: Learner, cohort: Cohort | None) -> None:
-    """Lock a cohort for the gate, or with None take the gate down. The same again does nothing."""
+def set_gate(learner: Learner, cohort: Cohort | Literal[False] | None) -> None:
+    """Lock a cohort for the gate, or with False take it down. None, or the same, does nothing."""
+    if cohort is None:
+        return
     entries = tuple(_lock(learner, arrival) for arrival in _labelled(cohort)) if cohort else ()
     gate = learner.playback.snapshot.gate
     if set(entries) != set(gate.cohort if gate else ()):

@@ -162,6 +162,9 @@ def learn_reference(
     if totals.samples > totals.reference:
         return
     rows = in_order(cohorts, learner.engine.settings.seed)
+    # Controls keep the order of their runs.
+    rows = [(cohort, row) for cohort, row in rows if not cohort.samples[row].control]
+    rows += [(cohort, row) for cohort, row in in_order(cohorts) if cohort.samples[row].control]
     if not complete:
         learner.enter(Reference(begins=True))
     changes, done = learner.changes, 0

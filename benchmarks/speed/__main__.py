@@ -16,9 +16,19 @@ from pathlib import Path
 from benchmarks.speed.sizes import SIZES, Bench
 
 JOBS = (
-    "replays", "selection", "ranball", "serving", "learning", "channels", "commands", "bounds",
-    "reading", "statistics", "dashboard",
-)  # fmt: skip
+    "training",
+    "replays",
+    "selection",
+    "ranball",
+    "serving",
+    "learning",
+    "channels",
+    "commands",
+    "bounds",
+    "reading",
+    "statistics",
+    "dashboard",
+)
 LIBRARIES = "numpy", "scikit-learn", "river", "mrmrs", "mrmr-selection", "fast-select", "fastapi"
 
 

@@ -13,7 +13,7 @@ def http(port: str) -> None:
 
     @app.post("/v1/classify")
     async def decode(request: Request) -> dict[str, str]:
-        return {"sample_id": _sample_id(await request.body(), request.headers["content-type"])}
+        return {"sample_id": _sample_id(await request.body())}
 
     uvicorn.run(app, host="127.0.0.1", port=int(port), access_log=False)
 
@@ -33,12 +33,12 @@ def kafka(address: str, prefix: str) -> None:
     )
     producer = KafkaProducer(bootstrap_servers=address, linger_ms=20, metrics_enabled=False)
     for record in consumer:
-        answer = {"request_id": _sample_id(record.value, record.headers[0][1].decode())}
+        answer = {"request_id": _sample_id(record.value)}
         producer.send(f"{prefix}.classified", msgspec.json.encode(answer))
 
 
-def _sample_id(body: bytes, media: str) -> str:
-    return (msgspec.msgpack if "msgpack" in media else msgspec.json).decode(body)["sample_id"]
+def _sample_id(body: bytes) -> str:
+    return msgspec.json.decode(body)["sample_id"]
 
 
 if __name__ == "__main__":

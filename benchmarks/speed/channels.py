@@ -1,12 +1,13 @@
 """One stream through each way in: how long it takes, and whether the calls are the same."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.sizes import Bench
-from benchmarks.speed.timing import command, figure, peak_of, seconds
+from benchmarks.speed.timing import command, elapsed, figure, peak_of
 from benchmarks.streams import print_table
 from tests import streams
 from tests.services import Broker, Server, read_topic, wait_for
@@ -29,7 +30,9 @@ def publish(cohort: Path, server: Server, samples: int, *options: object) -> Non
 
 def rows(cohort: Path, broker: Broker, folder: Path) -> Iterator[list[object]]:
     name = cohort.name
-    spent, peak = command("replay", cohort, *DELAY, "--out", folder, "--state", folder / "state")
+    began = time.perf_counter()
+    _, peak = command("replay", cohort, *DELAY, "--out", folder, "--state", folder / "state")
+    spent = time.perf_counter() - began
     replayed = streams.table((folder / "predictions.csv").read_text())
     yield [name, "`replay --state`", figure(spent), peak, ""]
     for channel in ("HTTP", "Kafka"):
@@ -39,7 +42,7 @@ def rows(cohort: Path, broker: Broker, folder: Path) -> Iterator[list[object]]:
             with Server(folder / "log", "--state", folder / prefix, *kafka) as server:
                 to = [*(kafka or ("--url", server.url)), *flags]
                 server.ready()
-                spent = seconds(lambda to=to: publish(cohort, server, len(replayed), *to))
+                spent = elapsed(lambda to=to: publish(cohort, server, len(replayed), *to))
                 if kafka:
                     calls = read_topic(broker.cluster(prefix), "calls", len(replayed))
                 else:

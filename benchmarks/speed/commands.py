@@ -1,6 +1,5 @@
 """The commands as whole processes, their start-up, and the same jobs called from Python."""
 
-import resource
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,14 +46,6 @@ def costs(cohort: Path, folder: Path) -> Iterator[tuple[str, Cost]]:
         yield name, command(*name.split(), *words)
 
 
-def command_seconds(*words: object) -> float:
-    """Processor seconds of a whole command."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command(*words)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def both_ways(path: Path, folder: Path) -> dict[str, str]:
     """Each job as a command, and from Python with the cohort in memory and no report."""
     cohort, one = read_cohort(path), save_first_sample(path, folder / "one.csv")
@@ -74,7 +65,7 @@ def both_ways(path: Path, folder: Path) -> dict[str, str]:
         "`markers`": (["markers", path, *out], lambda: oncodrift.find_markers(cohort).differential),
     }
     return {"Samples x genes": "{:,} x {:,}".format(*cohort.values.shape)} | {
-        job: f"{figure(command_seconds(*words))} / {figure(processor_time(call)[1])}"
+        job: f"{figure(command(*words).seconds)} / {figure(processor_time(call)[1])}"
         for job, (words, call) in jobs.items()
     }
 

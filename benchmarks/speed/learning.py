@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.speed.serving import SAMPLES, Trained, post, trained
 from benchmarks.speed.sizes import STREAM, Bench
-from benchmarks.speed.timing import figure, ratio, seconds
+from benchmarks.speed.timing import elapsed, figure, ratio
 from benchmarks.streams import print_table
 from oncodrift.profiles.synthetic import simulate
 from oncodrift.stream.replay import in_order, messages_of
@@ -38,7 +38,7 @@ def rows(service: Trained, later: list[Parcel]) -> Iterator[list[object]]:
         yield [f"p99 of `/v1/classify`, {form}, while it learns {rate:.0f} labels a second", tail]
     assert server.status()["model_version"] > version + 5
     server.kill()
-    yield ["Ready after `kill -9`", f"{figure(seconds(lambda: server.start().ready()))} s"]
+    yield ["Ready after `kill -9`", f"{figure(elapsed(lambda: server.start().ready()))} s"]
 
 
 def run(bench: Bench) -> None:

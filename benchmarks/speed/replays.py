@@ -21,8 +21,8 @@ from benchmarks.speed.sizes import STREAM, Bench
 from benchmarks.speed.timing import command, figure, ratio, seconds
 from benchmarks.stock import MEMBERS, stock_member, svc
 from benchmarks.streams import Stream, print_table
-from oncodrift.engine import knowledge
 from oncodrift.engine.fddes import Engine
+from oncodrift.engine.knowledge import KB_GENES, TrainingSet
 from oncodrift.ensemble.trees.member import Member
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.profiles.reading import read_cohort
@@ -43,14 +43,15 @@ class Work:
 
 
 def in_python(cohort: Cohort, given: dict[str, str]) -> Work:
-    refits, fit = [], knowledge._knowledge_base
+    refits, fit = [], TrainingSet.knowledge_base
 
-    def counted(rows: list[object], *rest: object) -> object:
-        refits.append(len(rows))
-        return fit(rows, *rest)
+    def counted(training: TrainingSet, settings: object, projected: bool = True) -> object:
+        if projected:  # The peer is spared the fits that judge labels.
+            refits.append(len(training.rows))
+        return fit(training, settings, projected=projected)
 
     with (
-        patch.object(knowledge, "_knowledge_base", counted),
+        patch.object(TrainingSet, "knowledge_base", counted),
         threadpool_limits(1),
         open_learner(None) as learner,
     ):
@@ -86,7 +87,7 @@ def in_lifelines(cohort: Cohort) -> float:
 def stock_default(cohort: Cohort, work: Work) -> float:
     """Leaves out reading, ranks, source correction, alarms and reports."""
     stream, largest = Stream.of(cohort)[: max(work.refits)], max(work.refits)
-    values, member = stream.values[:, stream.most_relevant(knowledge.KB_GENES)], stock_member(svc())
+    values, member = stream.values[:, stream.most_relevant(KB_GENES)], stock_member(svc())
     timed = [size for size in (20, 50, 200, 500, 1000) if size < largest] + [largest]
     fits = [seconds(lambda n=n: member.fit(values[:n], stream.labels[:n])) for n in timed]
     calls = seconds(lambda: member.predict_proba(values[:1]), 20) * len(cohort.samples)
@@ -113,18 +114,15 @@ def compare(size: str, path: Path, out: Path) -> Iterator[list[object]]:
         options = [word for name, value in given.items() for word in (f"--{name}", value)]
         whole, work = command("replay", path, "--out", out, *options), in_python(cohort, given)
         if preset == "paper":
-            trees = in_river(work.engine)
-            theirs = trees + in_mrmr_selection(cohort, work)
-            alone = figure(trees), ratio(whole.seconds, trees), ratio(work.seconds, trees)
+            theirs = in_river(work.engine) + in_mrmr_selection(cohort, work)
         else:
-            theirs, alone = stock_default(cohort, work), ("", "", "")
+            theirs = stock_default(cohort, work)
         ours = figure(whole.seconds), f"{whole.megabytes:,}", figure(work.seconds)
-        yield [size, preset, *ours, figure(theirs), ratio(theirs, whole.seconds), *alone]
+        yield [size, preset, *ours, figure(theirs), ratio(theirs, whole.seconds)]
 
 
 def run(bench: Bench) -> None:
     columns = ["Cohort", "Preset", "Command, s", "MB", "Python, s", "Peer, s", "Faster"]
-    columns += ["river alone, s", "Command over river", "Python over river"]
     out = bench.scratch / "out"
     rows = (row for size, path in bench.folders() for row in compare(size, path, out))
     print_table("Replay", columns, rows)

@@ -1,4 +1,7 @@
-"""Calls over HTTP and Kafka, beside loops that only decode the same bytes."""
+"""Calls over HTTP and Kafka, beside loops that only decode the same JSON.
+
+The compact form has no peer: such a loop would have nothing to do.
+"""
 
 import shutil
 import sys
@@ -7,13 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from http.client import HTTPConnection
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from kafka import TopicPartition
 
 from benchmarks.speed.sizes import STREAM, Bench
-from benchmarks.speed.timing import figure, peak_of, ratio
+from benchmarks.speed.timing import figure, peak_of, ratio, spent_by
 from benchmarks.streams import print_table
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.stream.configuring import configure
@@ -24,9 +28,12 @@ from oncodrift.stream.sending import Parcel, parcels_of
 from oncodrift.stream.state import open_state
 from tests.services import Broker, Child, Server, free_ports, send, wait_for
 
-SAMPLES, ASKED = 600, 20
+SAMPLES, ASKED, ROUNDS = 600, 20, 15
 REQUESTS = {"JSON": 600, "compact": 3000}
 BARE = [sys.executable, "-m", "benchmarks.speed.bare_services"]
+
+Timed = tuple[str, float, float | None, int]
+"""A job, our milliseconds, the peer's, and our megabytes."""
 
 
 @dataclass(frozen=True)
@@ -61,38 +68,44 @@ def post(connection: HTTPConnection, route: str, parcel: Parcel) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
-def over_http(service: Trained, folder: Path) -> Iterator[tuple[str, float, float, int]]:
+def over_http(service: Trained, folder: Path) -> Iterator[Timed]:
     """The two take turns, so that other load on the machine falls on both alike."""
     ports = service.server.port, free_ports()
     with Child([*BARE, "http", ports[1]], folder / f"{ports[1]}.log") as peer:
         wait_for(lambda: peer.check() or "Uvicorn running" in peer.log.read_text())
         links = [HTTPConnection("127.0.0.1", port) for port in ports]
         for form, parcels in service.forms.items():
-            times = [[post(link, "/v1/classify", p) for link in links] for p in parcels * 15]
-            yield f"HTTP, {form}", *np.median(times, axis=0), peak_of(service.server.process.pid)
+            pids = [service.server.process.pid, peer.process.pid][: 1 + (form == "JSON")]
+            before = [*map(spent_by, pids)]
+            for parcel, link in product(parcels * ROUNDS, links[: len(pids)]):
+                post(link, "/v1/classify", parcel)
+            each = np.subtract([*map(spent_by, pids)], before) * 1000 / (ROUNDS * len(parcels))
+            yield f"HTTP, {form}", each[0], each[1] if form == "JSON" else None, peak_of(pids[0])
 
 
 def answering(cluster: Cluster, child: Child, requests: int) -> tuple[float, int]:
-    """Milliseconds an answer, by their own timestamps without the first tenth, and megabytes."""
+    """Processor milliseconds an answer, once the first tenth is answered, and megabytes."""
     with cluster.consumer() as consumer:
         consumer.assign([place := TopicPartition(cluster.topic("classified"), 0)])
         start = consumer.end_offsets([place])[place]
         consumer.seek(place, start)
-        with child:
-            while consumer.end_offsets([place])[place] < start + requests:
+
+        def when(answers: int) -> tuple[int, float]:
+            while (done := consumer.end_offsets([place])[place] - start) < answers:
                 child.check()
-                time.sleep(0.5)
+                time.sleep(0.05)
+            return done, spent_by(child.process.pid)
+
+        with child:
+            (first, began), (last, ended) = when(requests // 10), when(requests)
             peak, records = peak_of(child.process.pid), []
         while len(records) < requests:
             records += consumer.poll(1000).get(place, [])
     assert not any(b'"error"' in record.value for record in records)
-    stamps = sorted(record.timestamp for record in records)[requests // 10 :]
-    return (stamps[-1] - stamps[0]) / (len(stamps) - 1), peak
+    return 1000 * (ended - began) / (last - first), peak
 
 
-def over_kafka(
-    service: Trained, broker: Broker, folder: Path
-) -> Iterator[tuple[str, float, float, int]]:
+def over_kafka(service: Trained, broker: Broker, folder: Path) -> Iterator[Timed]:
     for form, parcels in service.forms.items():
         prefix, requests = f"{form}{service.server.port}", REQUESTS[form]
         cluster, headers = broker.cluster(prefix), [("content-type", parcels[0].media.encode())]
@@ -101,7 +114,8 @@ def over_kafka(
         role = "--role", "scorer", "--learner", service.server.url, *broker.options(prefix)
         ours, peak = answering(cluster, Server(folder / "scorer.log", *role), requests)
         peer = Child([*BARE, "kafka", broker.address, prefix], folder / "peer.log")
-        yield f"Kafka, {form}", ours, answering(cluster, peer, requests)[0], peak
+        theirs = answering(cluster, peer, requests)[0] if form == "JSON" else None
+        yield f"Kafka, {form}", ours, theirs, peak
 
 
 def run(bench: Bench) -> None:
@@ -112,7 +126,8 @@ def run(bench: Bench) -> None:
             with trained(cohort, len(cohort.samples) - ASKED, folder) as service:
                 found = [*over_http(service, folder), *over_kafka(service, broker, folder)]
             for job, ours, theirs, peak in found:
-                yield [size, job, figure(ours), peak, figure(theirs), ratio(ours, theirs)]
+                peer = (figure(theirs), ratio(ours, theirs)) if theirs else ("", "")
+                yield [size, job, figure(ours), peak, *peer]
 
     with Broker(bench.scratch) as broker:
         print_table("One call", [*columns, "Times the peer's"], rows(broker.ready()))

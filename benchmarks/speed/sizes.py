@@ -34,15 +34,21 @@ class Bench:
         if "real" in self.sizes:
             yield REAL, self.shared / "cohorts" / REAL
         for name, (samples, genes) in self._shapes(*STREAM[:2]):
-            if not (path := self.scratch / name).exists():
-                shape = "--samples", samples, "--genes", genes, "--classes", STREAM[2]
-                command("simulate", "--out", path, *shape, "--seed", self.seed)
-            yield name, path
+            yield name, self.simulated(samples, genes, STREAM[2])
+
+    def simulated(self, samples: int, genes: int, classes: int) -> Path:
+        """The folder of a synthetic cohort."""
+        if not (path := self.scratch / f"{samples:,} x {genes:,}").exists():
+            shape = "--samples", samples, "--genes", genes, "--classes", classes
+            command("simulate", "--out", path, *shape, "--seed", self.seed)
+        return path
 
     def _shapes(self, samples: int, genes: int) -> Iterator[tuple[str, tuple[int, int]]]:
         shapes = {
-            "paper": (samples, genes), "long": (LONGER * samples, genes), "wide": (samples, WIDEST),
-        }  # fmt: skip
+            "paper": (samples, genes),
+            "long": (LONGER * samples, genes),
+            "wide": (samples, WIDEST),
+        }
         for size, shape in shapes.items():
             if size in self.sizes:
                 yield "{:,} x {:,}".format(*shape), shape

@@ -109,7 +109,7 @@ def against_scipy(logs: Values, codes: Ints) -> Rows:
 def against_lifelines(read: Cohort) -> list[object]:
     """A cohort with fewer than SCREENED genes repeats them."""
     patients = training_set(read, np.zeros(0, np.int64), RiskSettings())[1]
-    values = patients.values[:, np.arange(SCREENED) % len(read.genes)]
+    values = patients.values.take(np.arange(SCREENED) % len(read.genes), axis=1)
     screen, ours = processor_time(lambda: screen_genes(values, patients.follow_up))
     table = pd.DataFrame({"time": patients.follow_up.time, "event": patients.follow_up.event})
 

@@ -1,6 +1,7 @@
-"""Seconds and peak memory, of a call or of a process, and how they are printed."""
+"""Processor seconds and peak memory, of a call or of a process, and how they are printed."""
 
 import gc
+import os
 import subprocess
 import sys
 import time
@@ -12,10 +13,10 @@ from typing import NamedTuple
 
 # A child of the benchmark would count the benchmark's memory in its peak. One of this does not.
 LAUNCHER = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
+import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss // 1024)
 """
 
 
@@ -26,7 +27,12 @@ class Cost(NamedTuple):
 
 def seconds(job: Callable[[], object], repeats: int = 1) -> float:
     """The best of so many. Left to itself, timeit would stop the garbage collector."""
-    return min(timeit.repeat(job, gc.enable, number=1, repeat=repeats))
+    return min(timeit.repeat(job, gc.enable, time.process_time, repeats, number=1))
+
+
+def elapsed(job: Callable[[], object]) -> float:
+    """Seconds by the clock, for work that other processes do."""
+    return timeit.timeit(job, gc.enable, number=1)
 
 
 def processor_time(job: Callable[[], object]) -> tuple[object, float]:
@@ -62,6 +68,12 @@ def command(*words: object) -> Cost:
 def peak_of(pid: int) -> int:
     """The megabytes that a running process has held at most."""
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
+
+
+def spent_by(pid: int) -> float:
+    """The processor seconds that a running process has used."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
 def figure(value: float) -> str:

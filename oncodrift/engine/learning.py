@@ -216,7 +216,8 @@ class Learning(Struct, kw_only=True, eq=False):
             self.record.note_label(call, model.calibration, others)
         self.memory.add(row, settings.capacity)
         self.pool.note_source(profile.source)
-        self.pool.learn(preprocessed.features, row, assessment.knowledge_top == code, settings)
+        hit = assessment.knowledge_top == code
+        self.pool.learn(preprocessed.features, row, hit, settings, tested=self._tests_trees)
         relaxed = self.reference or not settings.refits_knowledge
         least = LEAST_IN_REFERENCE if self.reference else 0
         due = self.schedule.count(code, segment.number, relaxed=relaxed, least=least)
@@ -334,6 +335,11 @@ class Learning(Struct, kw_only=True, eq=False):
             grouping.review()
 
     @property
+    def _tests_trees(self) -> bool:
+        """Beside a knowledge base a reference earns trees no vote, so they can learn it later."""
+        return not (self.reference and self.settings.refits_knowledge)
+
+    @property
     def _matches_sources(self) -> bool:
         return self.preprocessor.normaliser.matches_sources
 
@@ -413,7 +419,7 @@ class Learning(Struct, kw_only=True, eq=False):
             chosen = [self.genes[gene] for gene in genes]
             self._report("new_genes", {"genes": [self.genes[g] for g in new], "selected": chosen})
             self.pool.start_member(features, rows, genes, self.position, settings)
-            self.pool.retire(self.position, settings, self.genes)
+            self.pool.retire(self.position, settings, self.genes, tested=self._tests_trees)
         alarm = None if self.reference else self.drift.test_window(rows, scope, self._rng())
         if alarm is None:
             return False

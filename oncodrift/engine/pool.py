@@ -62,31 +62,45 @@ class Pool(Struct, kw_only=True, eq=False):
             genes=genes,
             centre=centre,
             scale=scale,
+            window=len(rows),
             fading=settings.parts.vote.fading,
         )
         for features, row in zip(window, rows, strict=True):
-            member.learn(features, row.code, row.position)
-        member.birth_accuracy = member.accuracy
+            member.add(features, row.code, row.position)
         self.members.append(member)
 
-    def retire(self, position: int, settings: Settings, names: tuple[str, ...]) -> None:
-        """Let the worst and the aged go. The newest always stays."""
+    def retire(
+        self, position: int, settings: Settings, names: tuple[str, ...], *, tested: bool
+    ) -> None:
+        """Let the worst and the aged go. The newest always stays.
+
+        Trees that are not being ``tested`` go by age alone, and leave no record.
+        """
         retention, (*older, newest) = settings.parts.retention, self.members
         young = [member for member in older if len(member.rows) < retention.oldest]
         room = int(min(settings.top_k + retention.spare - 1, len(young)))
-        staying = [*best_members(young, room), newest]
-        self.retired += [describe(m, names, retired=position) for m in older if m not in staying]
-        del self.retired[:-KEPT_RETIRED]
+        staying = [*(best_members(young, room) if tested else young[len(young) - room :]), newest]
+        if tested:
+            gone = (member for member in older if member not in staying)
+            self.retired += [describe(member, names, retired=position) for member in gone]
+            del self.retired[:-KEPT_RETIRED]
         self.members = [member for member in self.members if member in staying]
 
     @property
     def _trees(self) -> list[Member]:
         return [self.panel_tree, *self.members] if self.panel_tree else self.members
 
-    def learn(self, features: Values, row: Row, knowledge_hit: bool, settings: Settings) -> None:
+    def learn(
+        self, features: Values, row: Row, knowledge_hit: bool, settings: Settings, *, tested: bool
+    ) -> None:
+        """Trees that are not being ``tested`` only keep the row, and learn it once they are."""
         for member in self._trees:
-            if len(member.rows) < settings.parts.retention.oldest:
+            if len(member.rows) >= settings.parts.retention.oldest:
+                continue
+            if tested:
                 member.learn(features, row.code, row.position, knowledge_hit)
+            else:
+                member.add(features, row.code, row.position)
 
     def correct(self, position: int, code: int | None) -> None:
         for member in self._trees:
@@ -109,7 +123,10 @@ class Pool(Struct, kw_only=True, eq=False):
                 member.accuracy_before[source] = member.accuracy
 
     def has_a_say(self, settings: Settings) -> bool:
-        return any(map(settings.parts.vote.weight, best_members(self.members, settings.top_k)))
+        weight = settings.parts.vote.weight
+        if not any(map(weight, self.members)):
+            return False  # Ranking them would make them learn the rows that wait.
+        return any(map(weight, best_members(self.members, settings.top_k)))
 
     def voters(
         self, knowledge: Voter | None, classes: int, settings: Settings
@@ -119,6 +136,8 @@ class Pool(Struct, kw_only=True, eq=False):
         if self.panel_tree and self.panel_tree.rows:
             knowledge = Voter(predictor=self.panel_tree.predictor(classes), codes=codes)
         voters = [knowledge] if knowledge else []
+        if knowledge and not self.has_a_say(settings):
+            return tuple(voters)
         for member in best_members([m for m in self.members if m.rows], settings.top_k):
             if weight := settings.parts.vote.weight(member) if knowledge else 1.0:
                 tree = member.predictor(classes)
@@ -131,6 +150,7 @@ class Pool(Struct, kw_only=True, eq=False):
 def describe(
     member: Member, names: tuple[str, ...], weight: float = 0.0, retired: int | None = None
 ) -> MemberSummary:
+    member.catch_up()
     return MemberSummary(
         number=member.number,
         genes=[names[gene] for gene in member.genes],

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
 from oncodrift.profiles.factor_model import FactorModel
+from oncodrift.stats.ordering import largest
 
 USUAL_DISTANCE = 1.5
 """Tumours differ in how noisy they are. Only a distance beyond this is put down to an offset."""
@@ -61,7 +62,7 @@ class Restorer:
     @cached_property
     def _relevant(self) -> tuple[Ints, Values]:
         """The most relevant genes, and the map to what the factors explain of their residuals."""
-        genes = np.argsort(-self.model.between, kind="stable")[:RELEVANT_GENES]
+        genes = largest(self.model.between, RELEVANT_GENES)
         factors = self.model.factors[:, genes]
         weighted = factors / self.model.noise[genes]
         root = np.linalg.cholesky((weighted @ factors.T).astype(np.float64) + np.eye(len(factors)))

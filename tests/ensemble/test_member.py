@@ -81,3 +81,17 @@ def test_a_member_earns_weight_only_by_beating_the_knowledge_base():
     assert earned_weight(leader) > 1
     assert earned_weight(follower) == 0
     assert best_members([follower, leader], 1) == [leader]
+
+
+def test_rows_that_waited_give_the_tree_and_the_record_of_rows_learned_at_once():
+    values, labels = two_classes(np.random.default_rng(0), 300)
+    prompt, late = member(), member()
+    for position, (features, label) in enumerate(zip(values, labels, strict=True)):
+        prompt.learn(features, label, position)
+        late.add(features, label, position)
+        if position == 200:
+            prompt.correct(7, None), late.correct(7, None)
+    assert late.learned < len(late.rows)
+    assert late.accuracy == prompt.accuracy
+    votes = [tree.predictor(2).probabilities(values) for tree in (prompt, late)]
+    np.testing.assert_array_equal(*votes)

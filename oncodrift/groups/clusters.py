@@ -9,8 +9,8 @@ LEAST_MEMBERS = 6
 LEAST_LIKENESS = 0.2
 """The median cosine between the members of a new group."""
 
-ABOVE_CHANCE = 3.0
-"""On a small panel it must also be this many standard deviations of a chance cosine."""
+ABOVE_CHANCE = 3.5
+"""It must also be this many standard deviations of the cosine between unrelated samples."""
 
 MEMBER_SHARE = 0.6
 """A sample joins with this share of the members' own cosine with their mean."""
@@ -45,13 +45,20 @@ def _with_the_others(directions: Values) -> Values:
     return np.asarray((products - 1) / np.sqrt(np.maximum(total @ total - 2 * products + 1, 1e-12)))
 
 
-def cluster_around(directions: Values, patients: list[str | None], fitted: int) -> list[int] | None:
-    """The last sample with its nearest neighbours, each of another patient, if they are alike.
+def chance_likeness(directions: Values) -> float:
+    """The standard deviation of the cosine between two unrelated samples.
 
-    The directions are what was left of the genes by a fit with ``fitted`` terms.
+    It is high on a small panel, and where few samples have taught few factors. It is taken from the
+    negative cosines, to which a group adds none.
     """
-    freedom = max(int(np.count_nonzero(directions[-1])) - fitted, 1)
-    least = max(LEAST_LIKENESS, ABOVE_CHANCE / freedom**0.5)
+    cosines = directions @ directions.T
+    negative = cosines[cosines < 0]
+    seen = float(negative @ negative) / max(len(negative), 1)
+    return float(np.sqrt(max(seen, 1 / max(np.count_nonzero(directions[-1]), 1))))
+
+
+def cluster_around(directions: Values, patients: list[str | None]) -> list[int] | None:
+    """The last sample with its nearest neighbours, each of another patient, if they are alike."""
     chosen: list[int] = []
     for near in np.argsort(-(directions @ directions[-1]), kind="stable").tolist():
         repeat = patients[near] is not None and any(patients[near] == patients[c] for c in chosen)
@@ -59,7 +66,7 @@ def cluster_around(directions: Values, patients: list[str | None], fitted: int) 
             continue
         chosen.append(near)
         if len(chosen) == LEAST_MEMBERS:
-            return chosen if likeness(directions[chosen]) >= least else None
+            return chosen if likeness(directions[chosen]) >= LEAST_LIKENESS else None
     return None
 
 

@@ -142,17 +142,19 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
         if len(misfits) < clusters.LEAST_MEMBERS or len(self.open) >= MOST_GROUPS:
             return None
         directions = reader.directions(misfits)
-        fitted = len(reader.model.subtypes) + len(reader.model.factors)
-        core = clusters.cluster_around(directions, [m.patient_id for m in misfits], fitted)
+        core = clusters.cluster_around(directions, [misfit.patient_id for misfit in misfits])
         if core is None:
             return None
         axis, least = clusters.axis_of(directions[core])
-        alike = reader.directions(self.candidates) @ axis >= least
         # One that is only in the core by chance would pass by its own part in the axis.
         strays = [misfits[core[place]] for place in clusters.strays(directions[core])]
-        near = list(compress(self.candidates, alike))
+        directions = reader.directions(self.candidates)
+        near = list(compress(self.candidates, directions @ axis >= least))
         members = [c for c in near if not c.labelled and c not in strays]
         if len(members) < clusters.LEAST_MEMBERS:
+            return None
+        likeness = clusters.likeness(directions[[c in members for c in self.candidates]])
+        if likeness < clusters.ABOVE_CHANCE * clusters.chance_likeness(directions):
             return None
         group = _group_of(members, classes, at)
         # A few early members may be there by chance, so count from the first third on.

@@ -6,7 +6,7 @@ from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.groups.remainders import unit
 
 LEAST_MEMBERS = 6
-LEAST_LIKENESS = 0.2
+LEAST_LIKENESS = 0.15
 """The median cosine between the members of a new group."""
 
 ABOVE_CHANCE = 3.5

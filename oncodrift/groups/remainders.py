@@ -15,7 +15,8 @@ from oncodrift.profiles.restoration import SHARE_VARIANCE
 class SubtypesAmong(NamedTuple):
     """What some profiles show of the known subtypes. An offset changes neither figure much.
 
-    ``variety`` is how much they differ along the subtypes, where the learned profiles make 1.
+    ``variety`` is how much they differ along the subtypes, from 0 for one subtype to 1 for the
+    learned profiles.
     ``lead`` is that of the largest share over the next, in their mean blend of subtypes.
     """
 
@@ -63,10 +64,10 @@ class Remainders:
         blends, remainders = unmixer.split(model.deviation(features, genes))
         within = unmixer.scatter.diagonal()
         weights = 1 / (within + 0.05)  # Shares of look-alike subtypes are mostly noise.
-        learned = (model.mix * (1 - model.mix) + within) @ weights
+        between = (model.mix * (1 - model.mix)) @ weights
         # Under a large offset, ranks have less room for the differences between samples.
         room = min(float(remainders[:, genes].var(axis=0, ddof=1).mean()), 1)
-        variety = blends.var(axis=0, ddof=1) @ weights / max(learned * room, 1e-9)
+        variety = (blends.var(axis=0, ddof=1) / max(room, 1e-9) - within) @ weights / between
         second, first = np.sort(model.mix + blends.mean(axis=0))[-2:]
         return SubtypesAmong(float(variety), float(first - second))
 

@@ -26,7 +26,10 @@ MOST_GROUPS = 20
 LEAST_PROFILES = 3
 """A group that labels have left fewer is closed."""
 
-BATCH_VARIETY, WHOLE_VARIETY = 0.3, 0.8
+EXPLAINED = 0.1
+"""A group is closed when a new model leaves its members less likeness than this."""
+
+BATCH_VARIETY, WHOLE_VARIETY = 0.35, 0.8
 """Samples that moved alike are a batch if they have this much of the subtypes' variety. Among
 usual samples of the model's own platform, where a batch is unlikely, it takes nearly all."""
 
@@ -240,7 +243,7 @@ class GroupWatch(Struct, kw_only=True, eq=False, dict=True):
         self.groups = [g for g in self.groups if g.inside is None or g.inside in classes]
         for group in self.groups:
             self.fit(group, reader, classes)
-        self.groups = [g for g in self.groups if g.likeness >= clusters.LEAST_LIKENESS / 2]
+        self.groups = [g for g in self.groups if g.likeness >= EXPLAINED]
 
     def note_label(self, position: int) -> None:
         """A sample that is in no group can no longer start or join one."""

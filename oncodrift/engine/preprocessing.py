@@ -1,7 +1,7 @@
 """Preprocessing and quality control: from a raw profile to the features that the voters read."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -14,10 +14,12 @@ from oncodrift.engine.status import FAULTS, Cause, Objection
 from oncodrift.groups.mixtures import Mixtures
 from oncodrift.groups.remainders import Remainders
 from oncodrift.profiles.factor_model import FactorModel
+from oncodrift.profiles.measured_genes import MeasuredGenes
 from oncodrift.profiles.profile import Profile
-from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, structure
-from oncodrift.profiles.restoration import USUAL_DISTANCE, Restored, Restorer
+from oncodrift.profiles.quality import STRUCTURED, Shares, main_patterns, patterns_on, structure
+from oncodrift.profiles.restoration import KEPT_PLATFORMS, USUAL_DISTANCE, Restored, Restorer
 from oncodrift.profiles.sources import Correction
+from oncodrift.stats.scale import mean_and_variance
 from oncodrift.survival.centring import RiskProfile
 
 LEAST_GENES = 30
@@ -83,12 +85,12 @@ class KnownSource(Struct, frozen=True, kw_only=True, eq=False):
     usual: Shares | None
 
     def correction_for(
-        self, model: FactorModel, genes: int, usable: Mask, mean: float, variance: float
+        self, genes: int, usable: MeasuredGenes, mean: float, variance: float
     ) -> Correction:
         """For scores ranked among so many genes, with their moments on the usable ones."""
-        if genes == self.genes or not usable.any():
+        if genes == self.genes or not len(usable):
             return self.correction
-        return self.correction.rescaled(model, usable, mean, variance)
+        return self.correction.rescaled(usable, mean, variance)
 
 
 class Preprocessed(Struct, frozen=True, kw_only=True, eq=False):
@@ -107,7 +109,6 @@ class Preprocessed(Struct, frozen=True, kw_only=True, eq=False):
     shares: Shares
     coverage: float = 1.0
     distance: float = 0.0
-    residual: Values | None = None
     blur: Floats | None = None
     profiles: int = 0
     objection: Objection | None = None
@@ -143,6 +144,12 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     def mixtures(self) -> Mixtures:
         return Mixtures(self.restorer.model)
 
+    @cached_property
+    def _patterns_on(self) -> Callable[[MeasuredGenes], Values]:
+        patterns = self.patterns
+        assert patterns is not None
+        return lru_cache(KEPT_PLATFORMS)(lambda genes: patterns_on(patterns, genes.places))
+
     def fill(self, genes: int) -> Values:
         """The features that stand in for genes not measured."""
         return self.model.centre if self.model else np.zeros(genes, np.float32)
@@ -152,6 +159,8 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         if self.model:
             for shared in ("restorer", "remainders", "mixtures"):
                 renewed.__dict__[shared] = getattr(self, shared)
+        if self.patterns is not None:
+            renewed.__dict__["_patterns_on"] = self._patterns_on
         return renewed
 
     def widened(self, added: int) -> "Preprocessor":
@@ -180,7 +189,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
                 coverage=float(measured.mean()) if len(scores) else 0.0,
                 objection=_failed_library(shares, own),
             )
-        usable = measured & model.known
+        usable = self.restorer.on(measured)
         if own and MOST_MISMATCH < own.mismatch <= DOUBTFUL_MISMATCH:
             own = None
         sources = [own] if own else [s for s in self.sources if s.mismatch <= MOST_MISMATCH]
@@ -198,7 +207,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
                 uncertainty=correction.uncertainty,
                 platform_noise=correction.noise,
             )
-        coverage = int(np.count_nonzero(usable)) / max(int(np.count_nonzero(model.known)), 1)
+        coverage = usable.coverage
         return Preprocessed(
             scores=scores,
             measured=measured,
@@ -208,39 +217,41 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             shares=shares,
             coverage=coverage,
             distance=distance,
-            residual=residual,
             blur=restored.blur,
             profiles=own.profiles if own else 0,
             objection=_too_few_genes(profile.measured_genes, coverage, "few_genes")
             or _failed_library(shares, own)
-            or self._noise(np.where(usable, scores, np.nan), correction)
-            or _too_few_genes(int(np.count_nonzero(usable)), coverage, "telling_genes")
+            or self._noise(scores, usable, correction)
+            or _too_few_genes(len(usable), coverage, "telling_genes")
             or self._uncentred(shares, sources)
             or self._unlike(residual, measured, distance, coverage, own),
         )
 
     def _corrections(
-        self, scores: Values, genes: int, usable: Mask, sources: Sequence[KnownSource]
+        self, scores: Values, genes: int, usable: MeasuredGenes, sources: Sequence[KnownSource]
     ) -> list[Correction]:
         if not (self.model and sources):
             return [Correction.identity(len(scores))]
         same_genes = all(source.genes == genes for source in sources)
-        if same_genes or not self.normaliser.matches_sources or not usable.any():
+        if same_genes or not self.normaliser.matches_sources or not len(usable):
             return [source.correction for source in sources]
-        moments = float(scores[usable].mean()), float(scores[usable].var())
-        return [source.correction_for(self.model, genes, usable, *moments) for source in sources]
+        moments = mean_and_variance(usable.of(scores))
+        return [source.correction_for(genes, usable, *moments) for source in sources]
 
-    def _noise(self, scores: Values, correction: Correction) -> Objection | None:
-        if self.model is None or self.patterns is None:
+    def _noise(
+        self, scores: Values, usable: MeasuredGenes, correction: Correction
+    ) -> Objection | None:
+        if self.patterns is None:
             return None
-        genes = int(np.count_nonzero(~np.isnan(scores)))
-        if genes < min(LEAST_GENES, len(scores) / 2):
+        if (genes := len(usable)) < min(LEAST_GENES, len(scores) / 2):
             return None  # It has other genes than those known, and they may yet be learned.
-        if structure(scores, self.patterns) > STRUCTURED:
+        patterns = self.patterns if genes == len(scores) else self._patterns_on(usable)
+        if structure(usable.of(scores), patterns) > STRUCTURED:
             return None
         # The subtypes' means are fewer, and are there for a source that came after the patterns.
-        means = correction.undo(self.model.centre + self.model.subtypes * self.model.spread)
-        if structure(scores, main_patterns(list(means))) > STRUCTURED:
+        own = Correction(usable.of(correction.gain), usable.of(correction.offset))
+        means = own.undo(usable.centre + usable.subtypes * usable.spread)
+        if structure(usable.of(scores), main_patterns(list(means))) > STRUCTURED:
             return None
         if genes < min(PANEL_GENES, len(scores) / 2):
             reason = f"its {genes} genes are too few to tell it from noise: measure {PANEL_GENES}"

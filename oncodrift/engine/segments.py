@@ -122,14 +122,12 @@ class Segment(Struct, kw_only=True, eq=False):
     def find_shift(self, model: FactorModel, rng: np.random.Generator) -> SourceShift | None:
         """A step in the recent profiles, once their subtypes are taken out."""
         measured = self.profiles.measured & model.known
-        scale = measured / model.spread
+        scale = measured.astype(np.float32) / model.spread
         deviate = Correction(
             self.correction.gain * scale, (self.correction.offset - model.centre) * scale
         )
-        deviations, none = (
-            np.empty((len(self.recent), len(scale)), np.float32),
-            np.zeros_like(scale),
-        )
+        deviations = np.empty((len(self.recent), len(scale)), np.float32)
+        none = np.zeros(len(scale), np.float32)
         for (_, scores), deviation in zip(self.recent, deviations, strict=True):
             deviate.apply(scores, none, deviation)
         remainders = model.unmixer_on(measured).split(deviations)[1]
@@ -321,6 +319,7 @@ def _nearest(segment: Segment, others: Sequence[KnownSource], restorer: Restorer
     level = float(mean[usable].mean())
     variance = float((profiles.squares[usable] / profiles.count[usable]).mean()) - level**2
     starts = (
-        other.correction_for(model, segment.genes, usable, level, variance) for other in others
+        other.correction_for(segment.genes, restorer.on(usable), level, variance)
+        for other in others
     )
     return min(starts, key=lambda c: restorer.distance(c.apply(mean, model.centre), usable)[0])

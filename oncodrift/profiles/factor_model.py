@@ -120,6 +120,12 @@ class FactorModel(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         return np.square(self.spread) * (1 + self.between)
 
     @cached_property
+    def basis(self) -> Values:
+        """The subtypes, the factors, and last the mean profile's own shape."""
+        shape = (self.centre - self.centre[self.known].mean()) / self.spread * self.known
+        return np.vstack([self.subtypes, self.factors, shape])
+
+    @cached_property
     def unmixer(self) -> Unmixer:
         """For profiles that have every known gene."""
         return self._unmixer(self.known)

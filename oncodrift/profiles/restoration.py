@@ -5,19 +5,24 @@ genes are imputed, and each measured gene is shrunk by as much as an unknown off
 complete profile that lies as near its subtype as usual comes back unchanged.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Floats, Ints, Mask, Values
 from oncodrift.profiles.factor_model import FactorModel
+from oncodrift.profiles.measured_genes import MeasuredGenes
 from oncodrift.stats.ordering import largest
+from oncodrift.stats.scale import mean_and_variance
 
 USUAL_DISTANCE = 1.5
 """Tumours differ in how noisy they are. Only a distance beyond this is put down to an offset."""
 
 RELEVANT_GENES = 500
+
+KEPT_PLATFORMS = 8
+"""The figures of so many of the latest sets of measured genes are kept."""
 
 SHARE_VARIANCE = 4.0
 """A wide prior on each subtype's share, so that a blurred profile is not drawn to the centre."""
@@ -42,22 +47,11 @@ class Restorer:
 
     def __init__(self, model: FactorModel) -> None:
         self.model = model
-        self._within = np.square(model.spread) * model.known
+        self._platforms = lru_cache(KEPT_PLATFORMS)(partial(MeasuredGenes, model))
 
-    @cached_property
-    def _basis(self) -> Values:
-        """The subtypes, the factors, and last the mean profile's own shape."""
-        model = self.model
-        shape = (model.centre - model.centre[model.known].mean()) / model.spread * model.known
-        return np.vstack([model.subtypes, model.factors, shape])
-
-    @cached_property
-    def _gram(self) -> Floats:
-        return ((self._basis / self.model.noise) @ self._basis.T).astype(np.float64)
-
-    @cached_property
-    def _by_variance(self) -> Ints:
-        return np.argsort(self.model.variance, kind="stable")
+    def on(self, measured: Mask) -> MeasuredGenes:
+        """The model's figures on those of these genes that it knows."""
+        return self._platforms(np.packbits(measured & self.model.known).tobytes())
 
     @cached_property
     def _relevant(self) -> tuple[Ints, Values]:
@@ -69,23 +63,23 @@ class Restorer:
         return genes, np.linalg.solve(root, weighted).astype(np.float32)
 
     @cached_property
-    def _lengths(self) -> Values:
-        return np.square(self.model.subtypes).sum(axis=1)  # type: ignore[no-any-return]
-
-    @cached_property
     def _usual_error(self) -> Floats:
-        return self._error(self._gram, 0, float(self.model.known.sum()))
+        model = self.model
+        gram = ((model.basis / model.noise) @ model.basis.T).astype(np.float64)
+        return self._error(gram, 0, float(model.known.sum()))
 
     def distance(self, features: Values, measured: Mask) -> tuple[float, Values]:
-        """The squared distance from the nearest subtype, over the usual one; and the residual."""
-        model, usable = self.model, measured & self.model.known
-        deviation = model.deviation(features, measured)
-        complete = np.array_equal(usable, model.known)
-        lengths = self._lengths if complete else np.square(model.subtypes) @ usable
-        nearest = int((lengths - 2 * (model.subtypes @ deviation)).argmin())
-        residual = deviation - model.subtypes[nearest] * usable
-        usual = float(self._within @ usable) * (1 + 1 / int(model.sizes[nearest]))
-        return float(np.square(residual) @ self._within) / (usual or 1.0), residual
+        """The squared distance from the nearest subtype, over the usual one; and the residual.
+
+        The residual has only the genes that are measured and known.
+        """
+        genes = self.on(measured)
+        residual = genes.deviation(features)
+        nearest = int((genes.lengths - 2 * (genes.subtypes @ residual)).argmin())
+        residual -= genes.subtypes[nearest]
+        residual *= genes.spread
+        usual = genes.usual_squares * (1 + 1 / int(self.model.sizes[nearest]))
+        return float(residual @ residual) / (usual or 1.0), residual
 
     def relevant_residual(self, features: Values, code: int) -> float:
         """The mean square that a class and the factors leave on the most relevant genes."""
@@ -105,19 +99,19 @@ class Restorer:
         are the ones that cell types switch on and off. So their excess counts twice.
         The figure is lowered by so many standard ``errors``, which are large on a small panel.
         """
-        model = self.model
-        genes = self._by_variance[(measured & model.known)[self._by_variance]]
-        if len(genes) < 5:
+        if len(genes := self.on(measured)) < 5:
             return 0.0
-        shape = model.centre[genes] - model.centre[genes].mean()
-        moved = (residual * model.spread)[genes]
-        variance = float(shape.var() + model.variance[genes].mean())
-        moved -= shape * (moved @ shape) / (shape @ shape + 1e-12)
-        excess = np.square(moved) - self._within[genes]
-        steady = max(float(excess[: len(genes) // 2].mean()), 0)
-        top = excess[-len(genes) // 5 :]
-        variable = float(top.mean() - errors * top.std() / len(top) ** 0.5)
-        return max(steady, 2 * variable - steady) / variance
+        moved = residual - genes.shape * (
+            residual @ genes.shape / (genes.shape @ genes.shape + 1e-12)
+        )
+        excess = np.square(moved) - genes.within
+        steadiest, top = (excess.take(part) for part in genes.by_variance)
+        steady, (mean, variance) = (
+            max(float(steadiest.sum()) / len(steadiest), 0),
+            mean_and_variance(top),
+        )
+        variable = mean - errors * (variance / len(top)) ** 0.5
+        return max(steady, 2 * variable - steady) / genes.profile_variance
 
     def coexpression(self, features: Values, measured: Mask) -> float:
         """The share of a source's correlations between genes that the model's own explain.
@@ -145,15 +139,12 @@ class Restorer:
         platform_noise: float = 0.0,
     ) -> Restored:
         """``uncertainty`` and ``platform_noise`` are what the source's correction leaves."""
-        model, usable = self.model, measured & self.model.known
-        size, complete = max(distance - USUAL_DISTANCE, 0), np.array_equal(usable, model.known)
-        if not usable.any() or (complete and not size + platform_noise):
+        model, genes, size = self.model, self.on(measured), max(distance - USUAL_DISTANCE, 0)
+        if not len(genes) or (genes.complete and not size + platform_noise):
             blur = None if uncertainty is None else _between_each_two(uncertainty)
             return Restored(features=features, blur=blur)
-        genes = slice(None) if complete else np.flatnonzero(usable)
-        offset = size * float(self._within @ usable) / int(np.count_nonzero(usable))
-        basis, noise = self._basis[:, genes], model.noise[genes]
-        deviation = model.deviation(features, measured)[genes]
+        offset = size * genes.usual_squares / len(genes)
+        basis, noise, deviation = genes.basis, genes.noise, genes.deviation(features)
         precision = 1 / (noise + np.float32(size + platform_noise))
         weighted = basis * np.sqrt(precision)
         gram = (weighted @ weighted.T).astype(np.float64)
@@ -161,8 +152,8 @@ class Restorer:
         # Generalised least squares for the subtypes' shares, the factors and the contrast.
         posterior = _posterior(gram, self._prior(SHARE_VARIANCE, offset))
         loadings = (posterior @ (basis @ (deviation * precision))).astype(np.float32)
-        restored = loadings[:-1] @ self._basis[:-1]
-        restored[genes] += noise * precision * (deviation - loadings @ basis)
+        restored = loadings[:-1] @ model.basis[:-1]
+        restored[genes.places] += noise * precision * (deviation - loadings @ basis)
 
         error = self._error(gram, offset, float(noise @ precision))
         # An offset may move co-expressed genes together, as far as tumours do.

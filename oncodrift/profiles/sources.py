@@ -13,10 +13,12 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from oncodrift.arrays import Floats, Ints, Mask, Values, padded
+from oncodrift.arrays import Floats, Ints, Values, padded
 from oncodrift.profiles.factor_model import FactorModel
+from oncodrift.profiles.measured_genes import MeasuredGenes
 from oncodrift.stats.gaps import has_gaps
 from oncodrift.stats.running_moments import RunningMoments
+from oncodrift.stats.scale import mean_and_variance
 
 LEARNED_MIX, MOST_CALLS = 2.0, 30.0
 """The Dirichlet prior on a source's mix of subtypes is the learned mix, worth so many samples, plus
@@ -62,21 +64,22 @@ class Correction(Struct, frozen=True, eq=False):
         features = np.multiply(scores, self.gain, out=out)
         features += self.offset
         if fill is not None and has_gaps(scores):
-            np.copyto(features, fill, where=np.isnan(scores))
+            np.putmask(features, np.isnan(scores), fill)  # It repeats for each row.
         return features
 
     def undo(self, features: Values) -> Values:
         return (features - self.offset) / np.where(self.gain > 0, self.gain, np.float32(np.inf))  # type: ignore[no-any-return]
 
-    def rescaled(self, model: FactorModel, genes: Mask, mean: float, variance: float) -> Self:
+    def rescaled(self, genes: MeasuredGenes, mean: float, variance: float) -> Self:
         """For scores that were ranked among other genes, and have these moments on ``genes``.
 
         A panel of highly expressed genes would otherwise look as if half of them were faint.
         """
-        expected = self.undo(model.centre)[genes]
-        spread = expected.var() + np.mean(model.variance[genes] / np.square(self.gain[genes]))
-        stretch = float(spread / max(variance, 1e-6)) ** 0.5
-        shift = float(expected.mean()) - stretch * mean
+        own = Correction(genes.of(self.gain), genes.of(self.offset))
+        level, spread = mean_and_variance(own.undo(genes.centre))
+        spread += float(genes.variance @ (1 / np.square(own.gain))) / len(genes)
+        stretch = (spread / max(variance, 1e-6)) ** 0.5
+        shift = level - stretch * mean
         return replace(self, gain=self.gain * stretch, offset=self.offset + self.gain * shift)
 
     def widened(self, added: int) -> Self:

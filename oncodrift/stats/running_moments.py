@@ -24,11 +24,11 @@ class RunningMoments(Struct, eq=False):
         return moments
 
     def add(self, profile: Values, *, remove: bool = False) -> None:
-        missing = np.isnan(profile)
-        values = profile.astype(np.float64)
-        values[missing] = 0
+        values, measured = profile.astype(np.float64), profile == profile
+        if not measured.all():
+            values[~measured] = 0
         change = np.subtract if remove else np.add
-        change(self.count, 1, out=self.count, where=~missing)
+        change(self.count, measured, out=self.count)
         change(self.total, values, out=self.total)
         change(self.squares, np.square(values, out=values), out=self.squares)
 

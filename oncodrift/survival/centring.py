@@ -61,13 +61,16 @@ class SourceMean(Struct, kw_only=True, eq=False):
         measured = ~np.isnan(scores)
         counts, means = self.counts[: len(scores)], self.means[: len(scores)]
         counts += measured
-        np.add(means, (scores - means) / np.maximum(counts, 1), out=means, where=measured)
+        steps = (scores - means) / np.maximum(counts, 1)
+        means += steps if measured.all() else np.where(measured, steps, np.float32(0))
 
     def deviations(self, profile: RiskProfile) -> Values:
         """A profile's deviations from the mean, with NaN for a gene that either lacks."""
         self._widen(len(profile.scores))
         genes = slice(len(profile.scores))
-        return profile.less(np.where(self.counts > 0, self.means, np.float32("nan"))[genes], genes)
+        known = self.counts > 0
+        means = self.means if known.all() else np.where(known, self.means, np.float32("nan"))
+        return profile.less(means[genes], genes)
 
     def centre(self, genes: Ints) -> Values:
         """The means of these genes, with NaN for one that too few profiles measured."""

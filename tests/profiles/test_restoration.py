@@ -3,7 +3,13 @@ import pytest
 from sklearn.decomposition import PCA
 
 from oncodrift.profiles.factor_model import FactorModel
-from oncodrift.profiles.restoration import CONTRAST, SHARE_VARIANCE, USUAL_DISTANCE, Restorer
+from oncodrift.profiles.restoration import (
+    CONTRAST,
+    KEPT_PLATFORMS,
+    SHARE_VARIANCE,
+    USUAL_DISTANCE,
+    Restorer,
+)
 from oncodrift.stats.class_moments import ClassMoments
 from tests.engine.driving import stream
 
@@ -17,6 +23,16 @@ def fitted(values, measured):
 
 
 MODEL = fitted(KNOWN, np.ones(KNOWN.shape, bool))
+
+
+def test_a_platform_is_restored_alike_whether_or_not_its_figures_were_kept():
+    rng, restorer = np.random.default_rng(0), Restorer(MODEL)
+    masks = list(rng.random((KEPT_PLATFORMS + 2, 120)) < 0.5)
+    for seen in [*masks, *masks[::-1]]:
+        kept, fresh = (each.restore(NEW, seen, 2.0) for each in (restorer, Restorer(MODEL)))
+        np.testing.assert_array_equal(kept.features, fresh.features)
+    assert restorer.on(masks[0].copy()) is restorer.on(masks[0])
+    assert restorer._platforms.cache_info().currsize == KEPT_PLATFORMS
 
 
 def test_the_factors_are_those_of_scikit_learns_probabilistic_pca():

@@ -53,7 +53,8 @@ def frame_grid(frame: "pd.DataFrame", options: ReadOptions) -> Grid:
         return [_texts(frame.iloc[:, i - 1] if i else frame.index) for i in columns]
 
     def read_values(columns: list[int]) -> Values:
-        chosen = frame.iloc[:, [i - 1 for i in columns]]
+        everything = columns == list(range(1, frame.shape[1] + 1))
+        chosen = frame if everything else frame.iloc[:, [i - 1 for i in columns]]
         return chosen.to_numpy(np.float32, copy=True, na_value=np.nan)
 
     numeric = [False, *(dtype.kind in "iuf" for dtype in frame.dtypes)]

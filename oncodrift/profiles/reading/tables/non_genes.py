@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress, count
 from operator import not_
 
@@ -57,6 +57,12 @@ def unusual_names(names: Sequence[str]) -> list[int]:
 
     It goes by their form alone, since the table of genes is better loaded after a large file.
     """
+    return _unusual_names(tuple(names)).copy()
+
+
+@lru_cache(maxsize=4)
+def _unusual_names(names: tuple[str, ...]) -> list[int]:
+    """Several steps of reading ask about one list, and so does each table of a loop."""
     unnumbered = compress(count(), map(not_, map(SERIAL_NAME.fullmatch, names)))
     is_keyword = _keywords().fullmatch
     return [

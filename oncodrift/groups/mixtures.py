@@ -13,16 +13,22 @@ from oncodrift.arrays import Ints, Values
 from oncodrift.profiles.factor_model import FactorModel
 
 RAISED_GENES = 50
-LEAST_OF_CLASS = 5
-"""A class of fewer samples has no genes of its own yet."""
+"""So many by their gap in standard deviations, and as many by their gap in rank. A gene that one
+subtype has switched off is noisy there, but a mixture has nearly all of its gap."""
 
-PROGRESS = (-0.3, 0.7)
+LEAST_OF_CLASS = 2
+
+PROGRESS = (-2, 1)
 """Each gene's progress towards the rival is clipped to this range, so that a few cannot decide."""
 
-USUAL_DRIFT = 2.0
+USUAL_DRIFT = 1.5
 """In standard deviations of the progress that pure samples make."""
 
-LEAST_SCORE, FLAGGED, LEAST_SCORES = 0.15, 0.025, 50
+SELECTION_BIAS = 0.3
+"""The mean of few samples is low by chance on the genes that are picked for their gap, so pure
+samples seem to make progress: this much, divided by the size of their class."""
+
+LEAST_SCORE, FLAGGED, LEAST_SCORES = 0.25, 0.025, 50
 """The limit of the score flags this share of held-out samples, once there are so many."""
 
 
@@ -65,15 +71,17 @@ class Mixtures:
         progress = (deviation[rivals.genes] - model.subtypes[place][rivals.genes]) / rivals.gaps
         scores = progress.clip(*PROGRESS).mean(axis=1) - USUAL_DRIFT * noisiness**0.5 * rivals.drift
         best = scores.argmax()
-        return Mixing(int(model.codes[place]), int(rivals.codes[best]), float(scores[best]))
+        score = float(scores[best] - SELECTION_BIAS / model.sizes[place])
+        return Mixing(int(model.codes[place]), int(rivals.codes[best]), score)
 
     def _rivals_of(self, place: int) -> _Rivals:
         model, others = self.model, self._places[self._places != place]
         above = model.subtypes[others] - model.subtypes[place]
         count = max(min(RAISED_GENES, above.shape[1] // 5), 1)
-        genes = np.argpartition(above, -count)[:, -count:]
+        ranked = (np.argpartition(gap, -count) for gap in (above, above * model.spread))
+        genes = np.hstack([order[:, -count:] for order in ranked])
         gaps = np.maximum(np.take_along_axis(above, genes, 1), np.float32(1e-3))
-        weights = 1 / (gaps * count)
+        weights = 1 / (gaps * genes.shape[1])
         shared = np.square((model.factors[:, genes] * weights).sum(axis=2)).sum(axis=0)
         drift = np.sqrt(shared + (np.square(weights) * model.noise[genes]).sum(axis=1))
         return _Rivals(model.codes[others], genes, gaps, drift)

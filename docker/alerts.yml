@@ -64,6 +64,17 @@ groups:
         expr: increase(oncodrift_controls_failed_total[1h]) > 0
         labels: {severity: page}
         annotations: {summary: "A control failed. Hold its run's reports: the event names the run."}
+      # Set the length to what the lab reviews in a day.
+      - alert: ReviewListLong
+        expr: oncodrift_review_list_length > 100
+        for: 1d
+        labels: {severity: ticket}
+        annotations: {summary: "Over 100 samples have waited for review for a day. /v1/review lists them."}
+      - alert: FlagsUnreviewed
+        expr: oncodrift_review_samples{reason=~"control_failed|duplicate|sex_mismatch|patient_discordant"} > 0
+        for: 1d
+        labels: {severity: ticket}
+        annotations: {summary: "Samples flagged {{ $labels.reason }} have waited for review for a day."}
       - alert: ModelHeld
         expr: oncodrift_model_held == 1
         for: 1d

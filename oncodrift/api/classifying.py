@@ -1,9 +1,9 @@
 """A trained model, and its calls on new samples."""
 
-import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -27,7 +27,8 @@ from oncodrift.profiles.labels import class_key
 from oncodrift.reports.spreadsheet import save_csv, write_csv
 from oncodrift.reports.style import count_of
 from oncodrift.store.folder import MARKER, Folder
-from oncodrift.store.packing import to_bytes
+from oncodrift.store.packing import hash_of
+from oncodrift.store.queries import reading
 from oncodrift.stream.answers import Answer, prediction_table
 from oncodrift.stream.messages import Arrival, arrival_at
 from oncodrift.stream.scoring import Scorer
@@ -92,7 +93,7 @@ class TrainedModel:
         """The SHA-256 of its model file, or else of the model as a state stores it."""
         if self.file:
             return self.file.hash
-        return hashlib.sha256(to_bytes(self.engine_model)).hexdigest()
+        return hash_of(self.engine_model)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, which may be stored or sent, does not take the training samples along."""
@@ -188,7 +189,9 @@ class TrainedModel:
         answers = [self._scorer.answer(arrival, genes) for arrival in arrivals]
         if self.engine_model.risk.main is not None:
             _note_withheld_risks(answers)
-        calls = Calls(self.engine_model, arrivals, answers, self.state, with_genes=genes > 0)
+        calls = Calls(
+            self.engine_model, arrivals, answers, self.state, self.file, with_genes=genes > 0
+        )
         if len(arrivals) > 1 or any(map(_has_checks, arrivals)):
             calls._check_table.warn()
         return calls
@@ -281,11 +284,12 @@ class Calls(Result):
         arrivals: Sequence[Arrival],
         answers: Sequence[Answer],
         state: Path | None = None,
+        file: ModelFile | None = None,
         *,
         with_genes: bool,
     ) -> None:
         self._model, self._arrivals, self._answers = model, arrivals, answers
-        self._state, self._with_genes = state, with_genes
+        self._state, self._file, self._with_genes = state, file, with_genes
 
     @cached_property
     def predictions(self) -> "pd.DataFrame":
@@ -382,10 +386,14 @@ class Calls(Result):
         write_csv(file, *self._table(arguments.flag("genes", genes)))
 
     def _make_sections(self) -> "Sequence[Section]":
-        from oncodrift.reports.sample import sample_calls, sample_sections
+        from oncodrift.reports.sheet import file_sheets, model_facts, sheet_sections
 
-        calls = sample_calls(self._arrivals, self._answers, self._model)
-        return sample_sections(calls, self._model.classes)
+        model, state, checks = self._model, self._state, self._check_table.results
+        stored = reading(Folder(state)) if state and (state / MARKER).exists() else nullcontext()
+        with stored as journal:
+            facts = model_facts(model, self._file, journal)
+            sheets = file_sheets(self._arrivals, self._answers, checks, model, facts, journal)
+        return sheet_sections(sheets, model.classes)
 
     def _write_tables(self, folder: Path) -> None:
         save_csv(folder / "predictions.csv", *self._table(self._with_genes))

@@ -24,6 +24,7 @@ from oncodrift.api.reviewing import review_frame
 from oncodrift.api.training import Setup, warn_if_held
 from oncodrift.engine.summary import Summary, summarise
 from oncodrift.phrases import some
+from oncodrift.reports.controls import latest_series
 from oncodrift.reports.page import Section
 from oncodrift.reports.review import review_rows
 from oncodrift.reports.spreadsheet import save_csv
@@ -31,7 +32,7 @@ from oncodrift.reports.stream import stream_sections
 from oncodrift.reports.style import count_of
 from oncodrift.reports.survival import headline_rows
 from oncodrift.store.browsing import in_review_order
-from oncodrift.store.entries import StoredEvent
+from oncodrift.store.entries import StoredEvent, StoredSample
 from oncodrift.store.folder import FORMAT
 from oncodrift.stream import replay as feeding
 from oncodrift.stream.answers import Answer, prediction_table
@@ -127,12 +128,13 @@ def replay(
         ]
         model = TrainedModel(engine.model, setup.state, origin=setup.origin(learner))
         stored = [learner.journal.sample(c.samples[row].sample_id) for c, row in rows]
-        review = [*review_rows(in_review_order(s for s in stored if s and not s.is_standard))]
+        review = in_review_order(s for s in stored if s and not s.is_standard)
+        controls = latest_series(learner.journal)
         (checks := CheckTable.of_held(learner.journal, stored)).warn()
         setup.warn_of_unknown_names(engine)
         warn_if_held(learner)
         events, groups = learner.journal.events(), Groups(engine, learner.journal)
-        return Replay(answers, events, summarise(engine), review, model, groups, checks)
+        return Replay(answers, events, summarise(engine), review, model, groups, checks, controls)
 
 
 class Replay(Result):
@@ -155,13 +157,14 @@ class Replay(Result):
         answers: Sequence[Answer],
         events: Sequence[StoredEvent],
         summary: Summary,
-        review: Sequence[Sequence[object]],
+        review: Sequence[StoredSample],
         model: TrainedModel,
         groups: Groups,
         checks: CheckTable,
+        controls: Sequence[Sequence[StoredSample]],
     ) -> None:
         self._answers, self._events, self._summary = answers, events, summary
-        self._review, self._checks = review, checks
+        self._review, self._checks, self._controls = review, checks, controls
         self.model, self.groups = model, groups
 
     @cached_property
@@ -188,7 +191,7 @@ class Replay(Result):
     @cached_property
     def review(self) -> "pd.DataFrame":
         """The samples that need a person, as `review` lists them."""
-        return review_frame(self._review)
+        return review_frame(review_rows(self._review))
 
     @cached_property
     def checks(self) -> "pd.DataFrame":
@@ -239,7 +242,8 @@ class Replay(Result):
         return msgspec.structs.asdict(self._summary) | {"versions": versions}
 
     def _make_sections(self) -> Sequence[Section]:
-        overview, *rest = stream_sections(self._summary, [event.plain() for event in self._events])
+        events = [event.plain() for event in self._events]
+        overview, *rest = stream_sections(self._summary, events, self._review, self._controls)
         return [overview, *(self.groups._sections if self.groups else ()), *rest]
 
     def _write_tables(self, folder: Path) -> None:

@@ -15,6 +15,7 @@ from oncodrift.reports.sample import (
     SampleCall,
     call_cells,
     sample_section,
+    with_drivers,
     with_index,
 )
 from oncodrift.reports.style import class_colours, percent
@@ -85,17 +86,13 @@ def place(name: str, model: Model, arrival: Arrival) -> Placement:
         match = predictor.given([profile.covariates]).match(profile.values[None])
     else:
         match = _match_to_means(model, profile, call, codes)
+    sample = SampleCall(
+        sample_id=arrival.sample_id, details=arrival.details, call=call, label=arrival.label
+    )
     return Placement(
         name,
         model.classes,
-        SampleCall(
-            sample_id=arrival.sample_id,
-            details=arrival.details,
-            call=call,
-            drivers=drivers,
-            label=arrival.label,
-            levels=model.gene_levels(profile, [*drivers]),
-        ),
+        with_drivers(sample, model, profile, drivers),
         [model.classes[code] for code in codes],
         match,
         predictor is not None,

@@ -75,13 +75,12 @@ class Chart(Struct, tag="chart"):
 
 
 class Bar(Struct):
-    """A row of ``Bars``. The ``remark`` shows if they have a third column."""
+    """A row of ``Bars``."""
 
     name: str
     length: float
     value: str
     colour: str
-    remark: str = ""
 
 
 class Bars(Struct, tag="bars"):
@@ -91,6 +90,43 @@ class Bars(Struct, tag="bars"):
     columns: Sequence[str]
     bars: Sequence[Bar]
     note: str = ""
+
+
+class StripMark(Struct, array_like=True):
+    """A sign on a strip, ``at`` a share of its length."""
+
+    sign: str
+    colour: str
+    at: float = 0.0
+
+
+class Strip(Struct):
+    name: str
+    remark: str
+    marks: Sequence[StripMark]
+    value: str
+
+
+class Strips(Struct, tag="strips"):
+    """Rows of marks on one scale. Like ``Bars``, they need no Plotly."""
+
+    title: str
+    columns: Sequence[str]
+    key: Sequence[tuple[str, StripMark]]
+    strips: Sequence[Strip]
+    note: str = ""
+
+
+class Facts(Struct, tag="facts"):
+    """Small print, as pairs of a heading and its text."""
+
+    facts: Sequence[tuple[str, str]]
+
+
+class Signature(Struct, tag="signature"):
+    """Lines to fill in by hand. Their section is shrunk, if need be, to print on one sheet."""
+
+    lines: Sequence[str] = ("Name", "Signature", "Date")
 
 
 class Headline(Struct, tag="headline"):
@@ -137,6 +173,9 @@ Block = (
     | Table
     | Chart
     | Bars
+    | Strips
+    | Facts
+    | Signature
     | Headline
     | Figures
     | Download

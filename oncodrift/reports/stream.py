@@ -6,23 +6,43 @@ from oncodrift.engine.records import Event
 from oncodrift.engine.summary import Summary
 from oncodrift.reports.accuracy import accuracy_section
 from oncodrift.reports.alarm_list import alarm_section
+from oncodrift.reports.controls import failure_blocks, gate_blocks, levey_jennings
 from oncodrift.reports.headline import verdict_blocks
 from oncodrift.reports.incident_list import incident_section
 from oncodrift.reports.members import member_section
-from oncodrift.reports.page import Figure, Figures, Section
+from oncodrift.reports.page import Block, Figure, Figures, Headline, Link, Section, Table
 from oncodrift.reports.panel import gene_section
 from oncodrift.reports.progress import progress_blocks
+from oncodrift.reports.review import REASON_NAMES
 from oncodrift.reports.source_health import source_section
-from oncodrift.reports.style import percent
+from oncodrift.reports.style import count_of, percent, sentence
 from oncodrift.reports.survival import survival_section
+from oncodrift.store.entries import StoredSample
+
+SHOWN_FLAGGED = 200
 
 
-def stream_sections(summary: Summary, events: Sequence[Event]) -> list[Section]:
+def stream_sections(
+    summary: Summary,
+    events: Sequence[Event],
+    listed: Sequence[StoredSample] = (),
+    controls: Sequence[Sequence[StoredSample]] = (),
+) -> list[Section]:
+    """``listed`` are the samples to review, and ``controls`` has a series for each material."""
     health = summary.health
     overview = verdict_blocks(health.verdict, health)
+    flagged = [sample for sample in listed if sample.flags]
+    checks = [*_flag_blocks(flagged), *failure_blocks(events), *map(levey_jennings, controls)]
+    checks += gate_blocks(events)
+    if flagged:
+        count = count_of(len(flagged), "sample")
+        overview.insert(
+            0, Headline("bad", f"Flagged: {count}", [Link("See which, and why", "checks")])
+        )
     overview += [_figures(summary), *progress_blocks(summary, events)]
     return [
         Section("Overview", overview, "overview"),
+        *([Section("Controls and flags", checks, "checks")] if checks else []),
         source_section(summary),
         incident_section(health),
         alarm_section(events, summary.classes, health.incidents),
@@ -31,6 +51,16 @@ def stream_sections(summary: Summary, events: Sequence[Event]) -> list[Section]:
         member_section(summary),
         survival_section(summary.survival),
     ]
+
+
+def _flag_blocks(flagged: Sequence[StoredSample]) -> list[Block]:
+    rows = [
+        [sample.sample_id, REASON_NAMES[each.flag], sentence(each.reason)]
+        for sample in flagged[:SHOWN_FLAGGED]
+        for each in sample.flags
+    ]
+    note = f"These are the first {SHOWN_FLAGGED}." if len(flagged) > SHOWN_FLAGGED else ""
+    return [Table("Flagged samples", ["Sample", "Flag", "Evidence"], rows, note)] if rows else []
 
 
 def called_figure(summary: Summary) -> Figure:

@@ -55,10 +55,10 @@ def short_names(names: Sequence[str], width: int = 30) -> list[str]:
         shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*alike, strict=False))
         parting = len([*shared]) if len(alike) > 1 else 0
         if len(name) > width and parting > head + 1:
-            rest = _elided(name[min(parting, len(name) - head) :], width - head - 1)
+            rest = elided(name[min(parting, len(name) - head) :], width - head - 1)
             short[name] = f"{name[:head]}…{rest}"
         else:
-            short[name] = _elided(name, width)
+            short[name] = elided(name, width)
     counts = Counter(short.values())
     for number, name in enumerate(distinct, 1):
         if counts[short[name]] > 1:
@@ -66,7 +66,8 @@ def short_names(names: Sequence[str], width: int = 30) -> list[str]:
     return [chart_text(short[name]) for name in names]
 
 
-def _elided(name: str, width: int) -> str:
+def elided(name: str, width: int) -> str:
+    """A name without its middle, if it is longer than ``width``."""
     tail = width // 3
     return name if len(name) <= width else f"{name[: width - tail - 1]}…{name[-tail:]}"
 

@@ -254,6 +254,8 @@ class StoredSample(Struct):
     """Whether the label that stands came with the profile or before it."""
     new_class: bool = False
     """Whether it was called or labelled as a class that the model was not trained on."""
+    model_hash: str | None = None
+    """The SHA-256 of the model that made its call, which may be gone when its report is printed."""
 
     @property
     def label(self) -> str | None:

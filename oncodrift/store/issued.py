@@ -158,6 +158,7 @@ class SampleRow(Struct, frozen=True, omit_defaults=True, tag="sample"):
     reviewed: Reviewed | None = None
     labelled_beforehand: bool = False
     new_class: bool = False
+    model_hash: str | None = None
 
     @classmethod
     def of(cls, sample: StoredSample) -> Self:

@@ -104,5 +104,10 @@ def to_bytes(state: object) -> bytes:
     return buffer.getvalue()
 
 
+def hash_of(state: object) -> str:
+    """The SHA-256 of the file that :func:`pack` writes."""
+    return hashlib.sha256(to_bytes(state)).hexdigest()
+
+
 def from_bytes(data: bytes, kind: type[T]) -> T:
     return unpack(io.BytesIO(data), kind)

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from msgspec.structs import replace
 
 from oncodrift.engine.fddes import MAX_CLASSES, Engine
+from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
 from oncodrift.profiles.labels import clean_label, label_key
 from oncodrift.store.entries import (
@@ -71,6 +72,10 @@ class Learner:
 
     def save(self, *, fully: bool = False) -> None:
         """Store the model. A learner with no folder has nowhere to."""
+
+    def model_hash(self, model: Model) -> str | None:
+        """The hash to keep with a model's calls. A learner with no folder keeps none."""
+        return None
 
     def take(self, message: Message) -> Reply:
         if isinstance(message, Arrival):
@@ -140,9 +145,12 @@ class Learner:
         if details.control:
             return self._call_control(arrival, waiting, seq)
         sample = self.checker.identify(arrival, seq)
+        model = self.engine.model
         record = self.playback.call(seq, details, repeated=sample.is_duplicate)
         if not record.reference:
             self.journal.count_call(record.call.status)
+            if model.version == record.call.model_version:
+                sample.model_hash = self.model_hash(model)
         sample.profile = StoredProfile(seq, details, record)
         sample.new_class = self._is_of_new_class(sample)
         call = self.checker.admit(sample, arrival)

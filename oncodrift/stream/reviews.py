@@ -12,7 +12,6 @@ from oncodrift.profiles.labels import class_key
 from oncodrift.store.entries import Reviewed, StoredProfile, StoredSample
 from oncodrift.store.reasons import (
     ABOUT_THE_LABEL,
-    REASONS,
     open_reasons,
     reasons_for,
     settled_reasons,
@@ -35,15 +34,17 @@ def record_review(learner: "Learner", message: ReviewMessage) -> ReviewReceipt:
     sample = journal.sample(message.sample_id)
     if sample is None or sample.profile is None:
         raise Unknown(f"the state holds no profile of {message.sample_id!r}")
-    if sample.profile.details.control:
-        raise InputError(f"{sample.sample_id!r} is a control: review the samples of its run")
+    if sample.is_standard:
+        what = "in the gate's locked cohort" if sample.locked else "a control"
+        raise Conflict(f"the sample {sample.sample_id!r} is {what}, so it takes no review")
     digest = hashlib.sha256(encode(message)).hexdigest()[:16]
     history = (logged.entry for logged in journal.history(sample.sample_id))
     if any(isinstance(entry, Reviewed) and entry.digest == digest for entry in history):
         return _receipt(message, sample, repeat=True)
     label = _label_after(message, sample, sample.profile)
     _check_seen(message, sample, label)
-    seen = {*settled_reasons(sample), *(REASONS if message.reasons is None else message.reasons)}
+    shown = open_reasons(sample) if message.reasons is None else message.reasons
+    seen = {*settled_reasons(sample), *shown}
     if class_key(label or "") != class_key(sample.label or ""):
         revision = (sample.labelled.revision if sample.labelled else 0) + 1
         learner.take(LabelMessage(sample.sample_id, label, revision))

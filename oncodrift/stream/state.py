@@ -1,5 +1,6 @@
 """A learner that lasts: it recovers from its folder, rolls back, and erases samples."""
 
+import functools
 import logging
 import shutil
 import time
@@ -12,7 +13,7 @@ from oncodrift.store.cache import Cache, writing
 from oncodrift.store.entries import Forgot, Pinned, StoredSample
 from oncodrift.store.folder import Folder
 from oncodrift.store.journal import Journal, TransientJournal
-from oncodrift.store.packing import Damaged
+from oncodrift.store.packing import Damaged, hash_of
 from oncodrift.store.playback import Progress
 from oncodrift.store.queries import STORAGE_FAILURES
 from oncodrift.store.rebuilding import Rebuild
@@ -39,6 +40,7 @@ class State(Learner):
         self._outdated_at: float | None = None
         self._relearn_failed_at: float | None = None
         self._log_is_clear = False
+        self._hash_of = functools.lru_cache(1)(hash_of)
 
     @property
     def rebuilding(self) -> bool:
@@ -58,6 +60,9 @@ class State(Learner):
             raise
         if self.changes != changes and not self.journal.sql.in_transaction:
             self._cache.unsaved_work += time.perf_counter() - started
+
+    def model_hash(self, model: Model) -> str:
+        return self._hash_of(model)
 
     def recover(self) -> None:
         """Make the engine what the journal says that it is."""

@@ -17,9 +17,9 @@ from oncodrift.reports.progress import accuracy_chart
 from oncodrift.reports.sample import (
     SampleCall,
     sample_section,
-    sample_sections,
     subtype_cell,
 )
+from oncodrift.reports.sheet import ModelFacts, Sheet, sheet_sections
 from oncodrift.reports.stream import stream_sections
 from oncodrift.reports.style import class_colours, percent, short_names
 from oncodrift.store.entries import Details
@@ -53,8 +53,14 @@ def sample(status="called", label=None, confidence=0.97):
         call=call,
         drivers={"ESR1": 0.4, "KRT5": 0.2},
         levels={"ESR1": 1.2, "KRT5": -0.8},
+        subtype_levels={"ESR1": {"A": -1.0, "B": 1.0, "C": 0.0}},
         label=label,
     )
+
+
+def sample_sections(samples, classes):
+    model = ModelFacts(3, None, "")
+    return sheet_sections([Sheet(sample=each, model=model) for each in samples], classes)
 
 
 @pytest.mark.parametrize("stop", [5, 250, None])
@@ -141,14 +147,14 @@ def test_any_text_comes_through_the_page_unchanged(tmp_path_factory, text):
 
 @pytest.mark.parametrize("status", ["ambiguous", "unclassified"])
 def test_a_sample_that_is_not_called_has_no_subtype_in_its_verdict(status):
-    verdict = sample_section(sample(status), CLASSES).blocks[0]
+    verdict = sample_section(sample(status), CLASSES).blocks[1]
     assert verdict.tone == "warning"
     assert "B" not in verdict.title
 
 
 def test_a_call_that_its_label_contradicts_is_flagged():
     labels = None, "B", "b", "A"
-    tones = [sample_section(sample(label=label), CLASSES).blocks[0].tone for label in labels]
+    tones = [sample_section(sample(label=label), CLASSES).blocks[1].tone for label in labels]
     assert tones == ["good", "good", "good", "bad"]
 
 
@@ -177,12 +183,15 @@ def test_the_list_of_a_report_has_the_labels():
     ]
 
 
-def test_each_gene_behind_a_call_is_high_or_low():
-    bars = sample_section(sample(), CLASSES).blocks[2].blocks[1].bars
-    assert [(bar.name, bar.remark) for bar in bars] == [
+def test_each_gene_behind_a_call_is_high_or_low_beside_the_subtypes():
+    genes = sample_section(sample(), CLASSES).blocks[2].blocks[1]
+    assert [(strip.name, strip.remark) for strip in genes.strips] == [
         ("ESR1", "▲ high +1.2"),
         ("KRT5", "▼ low -0.8"),
     ]
+    names = {mark.sign: name for name, mark in genes.key}
+    places = {names[mark.sign]: mark.at for mark in genes.strips[0].marks}
+    assert places == {"A": 0.25, "Other subtypes": 0.5, "B": 0.75, "This sample": 0.8}
 
 
 @given(

@@ -104,3 +104,15 @@ def test_scorers_whose_targets_vanish_raise_alerts(tmp_path):
         'up{job="scorers",instance="two"}': "1x30 stale",
     }
     check_alerts(tmp_path, series, {9: [], 25: ["FewerScorers"], 40: ["Down"]})
+
+
+def test_a_review_list_that_stays_long_or_flagged_for_a_day_raises_alerts(tmp_path):
+    series = {
+        'up{job="learner"}': "1x1600",
+        'up{job="scorers"}': "1x1600",
+        "oncodrift_review_list_length": "101x1500 100x100",
+        'oncodrift_review_samples{reason="duplicate"}': "2x1500 0x100",
+        'oncodrift_review_samples{reason="audit"}': "99x1600",
+    }
+    firing = {1400: [], 1450: ["ReviewListLong", "FlagsUnreviewed"], 1550: []}
+    check_alerts(tmp_path, series, firing)

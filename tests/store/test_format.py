@@ -58,7 +58,7 @@ STORED = {
         "sample_id:str profile:(int,Details,call)|none labelled:label|none outcome:outcome|none "
         "flags?:[Flagged] sought?:literal|none copy_of?:str|none redundant?:bool "
         "comparison?:ControlResult|none locked?:bool "
-        "reviewed?:review|none labelled_beforehand?:bool new_class?:bool"
+        "reviewed?:review|none labelled_beforehand?:bool new_class?:bool model_hash?:str|none"
     ),
     "Flagged": "flag:literal reason:str raised:int other?:str|none",
     "ControlResult": (

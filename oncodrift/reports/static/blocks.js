@@ -3,6 +3,9 @@
 
 const MOST_CONTENTS = 16;
 const LONG_CELL = 32;
+// A4 within its margins is 1,031 pixels high.
+const SHEET_HEIGHT = 1010;
+const LEAST_FIT = 0.45;
 
 function element(tag, parent, text, className) {
   const node = parent.appendChild(document.createElement(tag));
@@ -57,6 +60,9 @@ const BLOCKS = {
   figures: ["dl", drawFigures],
   table: ["figure", drawTable],
   bars: ["figure", drawBars],
+  strips: ["figure", drawStrips],
+  facts: ["dl", drawFacts],
+  signature: ["div", (node, block) => (node.replaceChildren(), block.lines.forEach((line) => element("span", node, line)))],
   chart: ["figure", drawChart],
   download: ["button", drawDownload],
   fold: ["details", drawFold],
@@ -102,6 +108,7 @@ function emptyTable(frame, columns) {
 function drawTable(node, { caption, columns, rows, note }) {
   const [head, body] = emptyTable(frameOf(node, caption, note), columns);
   const kinds = columns.map((_, at) => (at && rows.every((row) => isQuantity(row[at])) ? "number" : ""));
+  head.closest("table").classList.toggle("prose", columns.at(-1) === "Evidence");
   kinds.forEach((kind, at) => (head.children[at].className = kind));
   for (const row of rows) {
     const line = element("tr", body);
@@ -114,15 +121,62 @@ function drawTable(node, { caption, columns, rows, note }) {
 function drawBars(node, { title, columns, bars, note }) {
   const [head, body] = emptyTable(frameOf(node, title, note), columns);
   head.lastChild.colSpan = 2;
-  for (const { name, length, value, colour, remark } of bars) {
+  for (const { name, length, value, colour } of bars) {
     const line = element("tr", body);
     element("td", line, name);
-    if (columns.length > 2) element("td", line, remark);
     const bar = element("span", element("td", line, undefined, "track"));
     Object.assign(bar.style, { width: `${100 * length}%`, background: colour });
     element("td", line, value, "number");
   }
 }
+
+function drawStrips(node, { title, columns, key, strips, note }) {
+  const frame = frameOf(node, title, note);
+  const [head, body] = emptyTable(frame, columns);
+  head.lastChild.className = "number";
+  frame.previousSibling.replaceChildren();
+  for (const [name, [sign, color]] of key) {
+    const entry = element("div", frame.previousSibling);
+    element("span", entry, sign).style.color = color;
+    entry.append(name);
+  }
+  for (const { name, remark, marks, value } of strips) {
+    const line = element("tr", body);
+    element("td", line, name);
+    element("td", line, remark);
+    const strip = Object.assign(element("div", element("td", line, undefined, "track")), { ariaHidden: "true" });
+    for (const [sign, color, at] of marks) {
+      const mark = element("i", strip, sign);
+      Object.assign(mark.style, { color, left: `${100 * at}%` });
+      mark.dataset.sign = sign;
+    }
+    element("td", line, value, "number");
+  }
+}
+
+function drawFacts(node, { facts }) {
+  node.replaceChildren();
+  for (const [name, text] of facts) {
+    element("dt", node, name);
+    element("dd", node, text);
+  }
+}
+
+// A browser tells of printing before it applies the paper's styles, so they are tried on here.
+function fitSheets() {
+  const sheets = [...document.querySelectorAll("section:has(.signature)")];
+  if (!sheets.length) return;
+  const paper = [...document.styleSheets].flatMap((each) => [...each.cssRules]).filter((rule) => rule.media?.mediaText === "print");
+  for (const rule of paper) rule.media.mediaText = "all";
+  for (const sheet of sheets) sheet.style.removeProperty("--fit");
+  let long = sheets;
+  for (let fit = 0.95; long.length && fit > LEAST_FIT; fit -= 0.05) {
+    long = long.filter((sheet) => sheet.getBoundingClientRect().height > SHEET_HEIGHT);
+    for (const sheet of long) sheet.style.setProperty("--fit", fit);
+  }
+  for (const rule of paper) rule.media.mediaText = "print";
+}
+addEventListener("beforeprint", fitSheets);
 
 function saveFile(blob, name) {
   const href = URL.createObjectURL(blob);

@@ -13,7 +13,7 @@ const CHART_STYLE = {
 const CHART_HEIGHT = 380;
 const NARROW = 600;
 const GLYPHS = {
-  circle: "●", diamond: "◆", square: "■", "triangle-up": "▲", "triangle-down": "▼", star: "★", "x-thin": "×",
+  circle: "●", "circle-open": "○", diamond: "◆", square: "■", "triangle-up": "▲", "triangle-down": "▼", star: "★", "x-thin": "×",
 };
 const ENTITIES = { "&lt;": "<", "&gt;": ">", "&#37;": "%", "&amp;": "&" };
 
@@ -52,7 +52,7 @@ function drawKey(parent, area) {
   const entries = [...new Map(traces.map(({ name, line, marker }) => [name, { name, line, marker }])).values()];
   reconcile(parent, entries, ({ name }) => name, () => "button", (button, { name, line, marker }) => {
     button.replaceChildren();
-    const sign = element("span", button, marker && GLYPHS[marker.symbol?.replace("-open", "") ?? "square"]);
+    const sign = element("span", button, marker && (GLYPHS[marker.symbol] ?? GLYPHS[marker.symbol?.replace("-open", "") ?? "square"]));
     Object.assign(sign, { className: marker ? "" : `line ${line.dash ?? ""}`, ariaHidden: "true" });
     sign.style.color = (marker ?? line).color;
     button.append(name.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity]));

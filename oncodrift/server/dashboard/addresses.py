@@ -14,6 +14,8 @@ CURSOR = r"^(\d{1,18}_-?\d{1,20}(\.\d{1,30})?(e[-+]\d{1,3})?_\d{1,18})?$"
 ViewName = Literal[
     "overview",
     "sources",
+    "runs",
+    "run",
     "alarms",
     "rejected",
     "samples",
@@ -66,4 +68,8 @@ def place(view: ViewName, after: Cursor | None = None, /, **query: str) -> str:
 
 
 def run_link(source: str, run: str) -> Link:
-    return Link(run, place("samples", show="all", source=source, run=run))
+    return Link(run, place("run", source=source, run=run))
+
+
+def sample_link(sample_id: str) -> Link:
+    return Link(sample_id, place("sample", id=sample_id))

@@ -11,6 +11,7 @@ from oncodrift.reports.progress import progress_blocks
 from oncodrift.reports.source_health import recent_table
 from oncodrift.reports.stream import called_figure, outstanding_figure, overall_figures
 from oncodrift.reports.style import count_of
+from oncodrift.server.dashboard.run_view import lab_warnings
 from oncodrift.server.dashboard.source_view import samples_link
 from oncodrift.server.dashboard.timeline import clock_time, landmarks, last_arrival
 from oncodrift.server.service import ServiceStatus
@@ -32,7 +33,8 @@ def overview_section(
     """
     health = summary.health if summary else None
     onset = landmarks(journal, [status.health.began or 0])
-    blocks = verdict_blocks(status.health, health, onset, *_remarks(summary, status))
+    blocks = lab_warnings(journal, held=status.held)
+    blocks += verdict_blocks(status.health, health, onset, *_remarks(summary, status))
     blocks.append(_figures(summary, status, journal))
     if health and len(health.sources) > 1:
         blocks.append(recent_table(health, samples_link))
@@ -58,7 +60,8 @@ def _remarks(summary: Summary | None, status: ServiceStatus) -> Iterator[str]:
 
 def _figures(summary: Summary | None, status: ServiceStatus, journal: Queries) -> Figures:
     last, trained = last_arrival(journal), journal.totals().reference
-    mode = "frozen" if status.frozen else "rolled back" if status.pinned else "learning"
+    modes = {"frozen": status.frozen, "rolled back": status.pinned, "held at the gate": status.held}
+    mode = next((name for name, holds in modes.items() if holds), "learning")
     return Figures(
         [
             Figure(

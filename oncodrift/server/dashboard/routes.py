@@ -84,8 +84,8 @@ def add_dashboard(app: FastAPI, service: Service, guard: Guard) -> None:
     async def classify(request: Request, form: Annotated[str, Query(max_length=8000)]) -> Response:
         upload = _decoded(form, Upload)
         async with one_upload:
-            body, model = await read_body(request, MOST_BYTES), service.model
-            return _json(await run_in_threadpool(classify_upload, upload, body, model, live_map))
+            body = await read_body(request, MOST_BYTES)
+            return _json(await run_in_threadpool(classify_upload, upload, body, service, live_map))
 
     for router in (public, private):
         app.include_router(router, include_in_schema=False)

@@ -92,11 +92,17 @@ def sample_place(listed: Listed, query: ViewQuery) -> str:
 
 
 def sample_table(
-    caption: str, shown: Sequence[Listed], query: ViewQuery, classes: Sequence[str]
+    caption: str,
+    shown: Sequence[Listed],
+    query: ViewQuery,
+    classes: Sequence[str],
+    *,
+    of_one_run: bool = False,
 ) -> Table:
     """Samples as rows. A column that says nothing of any of them is left out."""
     rows = [_cells(listed, query, classes) for listed in shown]
-    columns = [name for name in rows[0] if any(row[name] for row in rows)]
+    known = ("Source", "Run") if of_one_run else ()
+    columns = [name for name in rows[0] if name not in known and any(row[name] for row in rows)]
     return Table(caption, columns, [[row[name] for name in columns] for row in rows])
 
 

@@ -15,11 +15,13 @@ from oncodrift.errors import InputError
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.reports.page import Block, Download, Section, Text, render_report
-from oncodrift.reports.sample import sample_calls, sample_sections
+from oncodrift.reports.sheet import file_sheets, model_facts, sheet_sections
 from oncodrift.reports.spreadsheet import csv_text
 from oncodrift.reports.style import count_of
 from oncodrift.server.dashboard.live_map import LiveMap, Marked
+from oncodrift.server.service import Service
 from oncodrift.stream.answers import prediction_table
+from oncodrift.stream.check_results import check_file
 from oncodrift.stream.messages import Text as ShortText
 from oncodrift.stream.messages import arrival_at
 from oncodrift.stream.scoring import Scorer
@@ -62,12 +64,14 @@ class Upload(Struct, frozen=True, forbid_unknown_fields=True):
     place: bool = False
 
 
-def classify_upload(upload: Upload, body: bytes, model: Model, live_map: LiveMap) -> list[Section]:
+def classify_upload(
+    upload: Upload, body: bytes, service: Service, live_map: LiveMap
+) -> list[Section]:
     """The result of an upload: its downloads, a list and each sample's sheet.
 
     Every sample is called by one model, whatever is learned meanwhile.
     """
-    if not model.classes:
+    if not (model := service.model).classes:
         raise InputError("nothing has been learned yet, so no file can be classified")
     cohort, scorer = _named(_read(upload, body, model), upload.sample_id.strip()), Scorer(model)
     if len(cohort.samples) > MOST_SAMPLES:
@@ -77,7 +81,10 @@ def classify_upload(upload: Upload, body: bytes, model: Model, live_map: LiveMap
         )
     arrivals = [arrival_at(cohort, row) for row in range(len(cohort.samples))]
     answers = [scorer.answer(arrival, SHOWN_GENES) for arrival in arrivals]
-    pages = sample_sections(sample_calls(arrivals, answers, model), model.classes, "classify")
+    with service.journal() as journal:
+        checks, facts = check_file(arrivals, answers, journal), model_facts(model, journal=journal)
+        sheets = file_sheets(arrivals, answers, checks, model, facts, journal)
+    pages = sheet_sections(sheets, model.classes, "classify")
     name = upload.files["file"].name
     stem = re.sub(r"[^\w.-]+", "_", arrivals[0].sample_id if len(arrivals) == 1 else _stem(name))
     calls = csv_text(*prediction_table(answers, model.classes))

@@ -18,6 +18,7 @@ from oncodrift.server.dashboard.group_view import GroupFacts, group_view, waitin
 from oncodrift.server.dashboard.live_map import LiveMap
 from oncodrift.server.dashboard.overview import overview_section
 from oncodrift.server.dashboard.rejections import rejection_section
+from oncodrift.server.dashboard.run_view import gate_sections, run_sections, runs_sections
 from oncodrift.server.dashboard.sample_list import ListFacts, list_view
 from oncodrift.server.dashboard.sample_page import SampleFacts, sample_page
 from oncodrift.server.dashboard.source_view import source_sections
@@ -27,7 +28,7 @@ from oncodrift.server.service import Service
 from oncodrift.store.queries import Queries
 
 SUMMARY_PATIENCE = 2
-FROM_THE_JOURNAL = ("samples", "sample", "classify", "groups", "rejected", "map")
+FROM_THE_JOURNAL = ("samples", "sample", "runs", "run", "classify", "groups", "rejected", "map")
 """These views need no fresh summary, so they never wait for the learner."""
 
 
@@ -62,11 +63,15 @@ def view(name: ViewName, query: ViewQuery, service: Service, live_map: LiveMap) 
                 shown.sections = _incident_sections(journal, summary, classes)
             case "sources":
                 shown.sections = source_sections(journal, summary)
+            case "runs":
+                shown.sections = runs_sections(journal)
+            case "run":
+                shown.sections = run_sections(journal, query, classes)
             case "samples":
                 section, shown.listing = list_view(journal, query, classes)
                 shown.sections = [section]
             case "sample":
-                shown.sections, shown.sample = sample_page(journal, query, model, classes)
+                shown.sections, shown.sample = sample_page(journal, query, service, classes)
             case "groups":
                 sections, shown.group = group_view(query.id, service, journal, live_map, classes)
                 shown.sections = sections
@@ -91,7 +96,11 @@ def _incident_sections(
     incidents = health.incidents if health else []
     positions = [alarm.position for alarm in alarms[-SHOWN_ALARMS:]]
     arrivals = landmarks(journal, positions + [incident.began for incident in incidents])
-    return [incident_section(health, arrivals), alarm_section(alarms, classes, incidents, arrivals)]
+    return [
+        incident_section(health, arrivals),
+        alarm_section(alarms, classes, incidents, arrivals),
+        *gate_sections(journal),
+    ]
 
 
 def _report_section(name: str, summary: Summary | None, journal: Queries) -> Section:

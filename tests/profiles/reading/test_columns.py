@@ -325,3 +325,15 @@ def test_a_long_table_needs_no_header(read, table, order):
 def test_dexseqs_numbered_exons_are_summed(read):
     rows = [f"ENSG00000091831.24:00{n}\t{n}0\nENSG00000082175:E00{n}\t1\n" for n in (1, 2, 3, 4)]
     assert read("".join(rows)).values.tolist() == [[100, 4]]
+
+
+@pytest.mark.parametrize("samples", [3, 400])
+def test_a_column_that_names_one_control_is_no_gene(saved, samples):
+    ids, named = [f"S{n}" for n in range(samples)], [None] * (samples - 1) + ["pool-a"]
+    cohort = saved(pd.DataFrame({"sample_id": ids, "ESR1": 1.5, "PGR": 2.5, "Control": named}))
+    assert (cohort.genes, [s.control for s in cohort.samples]) == (("ESR1", "PGR"), named)
+
+
+def test_a_sample_may_be_called_control(saved):
+    cohort = saved(pd.DataFrame({"gene": ["ESR1", "PGR"], "control": [1, 2], "treated": [3, 4]}))
+    assert [sample.sample_id for sample in cohort.samples] == ["control", "treated"]

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from oncodrift.reports.sample import SampleCall, sample_sections
+from oncodrift.reports.sheet import ModelFacts, Sheet, sheet_sections, stored_call
 from oncodrift.reports.stream import stream_sections
 from oncodrift.store.browsing import browse
 from tests.browser import ALL_DRAWN
@@ -142,6 +142,7 @@ def test_names_stay_text_in_every_view_and_fit_a_phone(page, named):
         ("Incidents", "Alarms", MARKUP),
         ("Accuracy", "Accuracy", TEMPLATE),
         ("Sources", "Sources", MARKUP),
+        ("Runs", "Sequencing runs", MARKUP),
         ("Members", "Members", "Genes"),
         ("Survival", "Survival risk", "Months"),
         ("Map", "Map", MARKUP),
@@ -208,11 +209,8 @@ def test_report_files_work_offline(page, named, tmp_path):
     genes = [row[0] for row in rows_in(page, "Download the panel")]
     assert any(gene.startswith(f"'{FORMULA}") for gene in genes)
 
-    calls = [
-        SampleCall(sample_id=h.sample_id, details=h.profile.details, call=h.profile.record.call)
-        for h in stored
-    ]
-    write_report(tmp_path / "calls.html", sample_sections(calls, summary.classes), paged=True)
+    calls = [Sheet(sample=stored_call(h), model=ModelFacts(1, None, MARKUP)) for h in stored]
+    write_report(tmp_path / "calls.html", sheet_sections(calls, summary.classes), paged=True)
     page.goto((tmp_path / "calls.html").as_uri())
     expect(page.get_by_role("heading", name=f"Sample {MARKUP}")).to_be_attached()
     assert_all_is_text(page)

@@ -2,7 +2,9 @@ import csv
 import gzip
 import io
 import json
+import re
 import tempfile
+from collections import Counter
 from dataclasses import replace
 from typing import get_args
 from urllib.parse import parse_qsl
@@ -66,6 +68,14 @@ def test_every_view_answers_before_any_sample(tmp_path):
         assert "nothing has been learned" in classify(site, b"gene,S1\nA,1\n").json()["error"]
 
 
+def test_no_two_scripts_of_the_page_declare_one_name():
+    """They share a scope, where a second function silently replaces the first."""
+    own = (path for name, path in routes.ASSETS.items() if re.fullmatch(r"\w+\.js", name))
+    scripts = "\n".join(path.read_text() for path in own)
+    names = Counter(re.findall(r"(?m)^(?:async )?(?:function|const|let|class) (\w+)", scripts))
+    assert (len(names) > 50, max(names.values())) == (True, 1)
+
+
 def test_the_overview_counts_samples_and_outstanding_labels(site):
     figures = {f["name"]: f["value"] for f in blocks(site.view("overview"))[1]["figures"]}
     assert (figures["Samples"], figures["Labels outstanding"], figures["Lag"]) == ("80", "10", "0")
@@ -122,7 +132,7 @@ def test_search_goes_by_part_of_an_id_or_by_a_whole_name(site, query, expected):
 
 def test_a_runs_row_agrees_with_its_calls(site):
     calls = [site.client.get(f"/v1/samples/{name}").json() for name in IDS[60:80]]
-    row = rows_of(site.view("sources")["sections"][1]["blocks"][-1])[0]
+    row = rows_of(blocks(site.view("runs"))[0])[0]
     right = np.mean([call["top"] == call["label"] for call in calls[:10]])
     unclassified = np.mean([call["status"] == "unclassified" for call in calls])
     assert (row["Run"]["text"], row["Samples"], row["Labels outstanding"]) == ("run-4", 20, 10)
@@ -132,10 +142,10 @@ def test_a_runs_row_agrees_with_its_calls(site):
 
 def test_a_samples_page_has_the_call_that_was_issued(site):
     issued = site.client.get(f"/v1/samples/{IDS[30]}").json()
-    _, figures, charts, *_ = blocks(site.view("sample", id=IDS[30]))
-    chances, genes = charts["blocks"]
+    parts = {block["type"]: block for block in blocks(site.view("sample", id=IDS[30]))}
+    chances, genes = parts["columns"]["blocks"]
     assert {bar["name"]: bar["length"] for bar in chances["bars"]} == issued["probabilities"]
-    assert figures["figures"][-1]["value"] == str(issued["model_version"])
+    assert parts["facts"]["facts"][0][1].startswith(f"Version {issued['model_version']}, SHA-256 ")
     assert f"version {site.service.model.version}" in genes["note"]
 
 

@@ -61,11 +61,14 @@ class Grid:
         return next((cells for name, cells in self.text.items() if heading_key(name) in keys), None)
 
 
-def holds_words(cells: Sequence[str]) -> bool:
+def holds_words(cells: Sequence[str], heading: str = "") -> bool:
     """Whether a column is text. A stray word among numbers is a mistake, and is reported."""
     if cells and looks_numeric(cells[0]):
         return False
     filled = [cell for cell in cells if not is_empty(cell)]
+    # A control is one sample in a hundred. With numbers under it, the heading names a sample.
+    if heading.casefold() == "control" and not any(map(looks_numeric, filled)):
+        return True
     # Strands, and fields that a tool leaves blank.
     if filled and SIGNS.issuperset(filled):
         return True
@@ -183,7 +186,7 @@ def typed_grid(
         i for i, number in enumerate(numeric) if (i in described or not number) and i not in unread
     ]
     cells = dict(zip(others, read_text(others), strict=True))
-    text = [i for i in others if i in described or holds_words(cells[i][:200])]
+    text = [i for i in others if i in described or holds_words(cells[i][:200], headings[i])]
     if not text and others:
         text = others[:1]
     kept = numeric_columns(headings, unread.union(text), options)

@@ -228,7 +228,7 @@ def _sorted_columns(
         if heading and position < len(body[0]) and body[0][position][:1].isdigit():
             continue
         column = [cells[position] for cells in body if position < len(cells)]
-        if holds_words(column) or not (heading or any(column)):
+        if holds_words(column, heading) or not (heading or any(column)):
             text.add(position)
     return sorted(text - unread), numeric_columns(headings, text | unread, options)
 

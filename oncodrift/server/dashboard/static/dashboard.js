@@ -4,6 +4,8 @@
 
 const REFRESH_MS = 1500;
 const OUT_OF_DATE_MS = 8000;
+// The views of one thing, each with the view that lists them.
+const PARENTS = { sample: "samples", run: "runs" };
 
 // `latest` is the last answer for the present address, and `arriving` holds until it has one.
 const session = { at: null, latest: null, arriving: true, paused: false, asking: null, timer: null, problem: "" };
@@ -15,7 +17,7 @@ const ownSections = {};
 function address() {
   const [place, query = ""] = location.hash.slice(1).split(/\?(.*)/s);
   const name = place.split("/")[0];
-  const known = name === "sample" || [...document.querySelectorAll("nav a")].some((a) => a.hash === `#${name}`);
+  const known = Object.hasOwn(PARENTS, name) || [...document.querySelectorAll("nav a")].some((a) => a.hash === `#${name}`);
   return { view: known ? name : "overview", place, query: new URLSearchParams(query), hash: location.hash };
 }
 
@@ -62,7 +64,7 @@ function showStatus() {
   byId("banner").dataset.tone = verdict?.tone;
   setText(byId("banner").firstChild, troubled ? verdict.title + (others.length ? `. Also in trouble: ${others.join(", ")}` : "") : "");
   // A browser prints the title on each sheet, and names a saved PDF after it.
-  const subject = { sample: `Sample ${query.get("id")}`, classify: "Subtype calls" }[view];
+  const subject = { sample: `Sample ${query.get("id")}`, run: `Run ${query.get("run")}`, classify: "Subtype calls" }[view];
   document.title = `${state === "live" ? subject ?? verdict.title.split(":")[0] : words[state]} · oncodrift`;
 }
 
@@ -121,14 +123,14 @@ function navigate() {
   const [from, at] = [session.at, address()];
   if (from && session.latest) places.set(from.hash, { scroll: scrollY, followed: document.activeElement.href });
   // Only an entry that the browser has gone back or forward to has a state.
-  at.returning = places.has(at.hash) && (history.state !== null || (from.view === "sample" && at.view === "samples"));
+  at.returning = places.has(at.hash) && (history.state !== null || (from.view === "sample" && ["samples", "run"].includes(at.view)));
   history.replaceState({}, "");
   Object.assign(session, { at, latest: null, arriving: true });
   for (const tab of document.querySelectorAll("nav a")) {
-    tab.ariaCurrent = tab.hash === `#${at.view === "sample" ? "samples" : at.view}` ? "page" : null;
+    tab.ariaCurrent = tab.hash === `#${PARENTS[at.view] ?? at.view}` ? "page" : null;
   }
   // One sample's page or label form must never stand under another sample's address.
-  const replaced = at.view !== from?.view || at.view === "sample";
+  const replaced = at.view !== from?.view || at.view in PARENTS;
   if (replaced) {
     showForms(null);
     byId("view").className = at.view === "classify" ? "paged" : at.view;

@@ -79,10 +79,11 @@ function goOn() {
 }
 
 // A decision settles the reasons that the page shows, and no reason that has come since.
-function decide(action, label) {
+function sendDecision(action, label) {
   const { reviewer, note } = labelForm.elements;
   if (!reviewer.reportValidity()) return;
   sessionStorage.reviewer = reviewer.value.trim();
+  if (note.value) Object.assign(note, { last: note.value, placeholder: "↑ repeats your last note" });
   const request_id = crypto.getRandomValues(new Uint32Array(2)).join("-");
   const known = { seen: draft.seen, reasons: session.latest.sample.reasons, request_id };
   send({ sample_id: draft.sampleId, action, label, reviewer: sessionStorage.reviewer, note: note.value, ...known });
@@ -163,17 +164,18 @@ labelForm.oninput = ({ target }) => {
 };
 labelForm.onsubmit = (event) => {
   event.preventDefault();
-  decide("relabel", chosenLabel());
+  sendDecision("relabel", chosenLabel());
 };
-labelForm.elements.confirm.onclick = () => decide("confirm", session.latest.sample.subtype);
-labelForm.elements.dismiss.onclick = () => decide("dismiss");
+labelForm.elements.confirm.onclick = () => sendDecision("confirm", session.latest.sample.subtype);
+labelForm.elements.dismiss.onclick = () => sendDecision("dismiss");
 labelForm.elements.reviewer.value = sessionStorage.reviewer ?? "";
 
 // Enter saves a label only from the label's own fields. From the others it frees the keys again.
 labelForm.onkeydown = (event) => {
   const { name, value } = event.target;
   if (event.isComposing) return;
-  if (event.key === "Escape" || (event.key === "Enter" && ["reviewer", "note"].includes(name))) labelForm.focus();
+  if (event.key === "ArrowUp" && name === "note" && !value) event.target.value = event.target.last ?? "";
+  else if (event.key === "Escape" || (event.key === "Enter" && ["reviewer", "note"].includes(name))) labelForm.focus();
   else if (event.key !== "Enter" || name !== "known") return;
   else if (value === NEW_LABEL) labelForm.elements.other.focus();
   else labelForm.requestSubmit();

@@ -21,6 +21,7 @@ nav:
   - Use:
       - models.md
       - groups.md
+      - lab.md
       - python.md
       - commands.md
       - inputs.md
@@ -35,6 +36,7 @@ nav:
       - state.md
   - How it works:
       - methods.md
+      - checks.md
       - benchmarks.md
       - speed.md
       - architecture.md

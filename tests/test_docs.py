@@ -1,9 +1,11 @@
 """The docs' examples run as typed, and the reference names all that there is."""
 
 import dataclasses
+import json
 import pkgutil
 import re
 from pathlib import Path
+from typing import get_args
 
 import nbclient
 import nbformat
@@ -12,7 +14,7 @@ import typer
 
 import oncodrift as package
 from oncodrift.cli.app import build_app
-from oncodrift.engine.records import Call
+from oncodrift.engine.records import Call, EventKind
 from oncodrift.engine.settings import Settings
 from oncodrift.profiles.cohort import Cohort, Sample
 from oncodrift.profiles.profile import Profile
@@ -91,6 +93,16 @@ def test_the_tutorial_runs_as_typed(tmp_path):
         assert (tmp_path / name / "report.html").exists()
 
 
+def test_a_labs_run_goes_as_typed(tmp_path):
+    run_as_typed(examples(section("lab.md"), "sh"), tmp_path)
+    record = json.loads((tmp_path / "S60.json").read_text())
+    assert (record["issued_flags"], record["flags"]) == ([], ["control_failed"])
+    listed = rows(tmp_path / "review.csv")
+    assert (listed[0]["sample_id"], listed[0]["reasons"]) == ("S61", "control_failed;duplicate")
+    assert set(listed[0]) <= code_words(section("commands.md", "review"))
+    assert "Wrong tube" in (tmp_path / "run-6.html").read_text()
+
+
 def test_the_examples_of_the_commands_run_as_typed(tmp_path):
     run_as_typed(examples(section("commands.md"), "sh"), tmp_path)
     for name in ("demo", "replayed", "evaluated", "explained", "markers", "survival"):
@@ -159,6 +171,12 @@ def test_the_service_page_names_every_field_of_a_message():
     kinds = "ProfileMessage", "ClassifyRequest", "LabelMessage", "OutcomeMessage", "GeneList"
     fields = {name for kind in kinds for name in getattr(messages, kind).__struct_fields__}
     assert fields <= code_words(section("service.md", "messages"))
+
+
+def test_the_service_page_names_every_field_of_a_decision_and_every_kind_of_event():
+    fields = messages.ReviewMessage.__struct_fields__
+    assert set(fields) <= code_words(section("service.md", "review"))
+    assert set(get_args(EventKind)) <= code_words(section("service.md", "events"))
 
 
 def test_a_service_takes_the_example_messages_as_written(tmp_path):

@@ -385,6 +385,18 @@ class Calls(Result):
             raise arguments.refuse("file", "an open text file", file)
         write_csv(file, *self._table(arguments.flag("genes", genes)))
 
+    def write_checks(self, file: PathLike) -> None:
+        """Write `checks` as CSV, with no cell that is a formula.
+
+        Parameters
+        ----------
+        file
+            The file's path. Its folder is made if need be.
+        """
+        path = arguments.path("file", file)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._check_table.save(path)
+
     def _make_sections(self) -> "Sequence[Section]":
         from oncodrift.reports.sheet import file_sheets, model_facts, sheet_sections
 
@@ -397,4 +409,4 @@ class Calls(Result):
 
     def _write_tables(self, folder: Path) -> None:
         save_csv(folder / "predictions.csv", *self._table(self._with_genes))
-        self._check_table.save(folder)
+        self._check_table.save(folder / "checks.csv")

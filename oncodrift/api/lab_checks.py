@@ -1,7 +1,7 @@
 """A lab's checks for the commands: their table and warnings, and reading the gate's cohort."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -12,6 +12,7 @@ from oncodrift.checks.outcomes import CheckResult
 from oncodrift.checks.sex import NOT_STATED
 from oncodrift.engine.model import Model
 from oncodrift.errors import InputError
+from oncodrift.phrases import some
 from oncodrift.profiles.cohort import Cohort
 from oncodrift.reports.spreadsheet import save_csv
 from oncodrift.reports.style import count_of
@@ -55,27 +56,30 @@ class CheckTable:
     def frame(self) -> "pd.DataFrame":
         return frame_of(COLUMNS, self._rows())
 
-    def save(self, folder: Path) -> None:
-        save_csv(folder / "checks.csv", COLUMNS, self._rows())
+    def save(self, file: Path) -> None:
+        save_csv(file, COLUMNS, self._rows())
 
     def warn(self) -> None:
-        """Name the flagged samples, failed controls first, and the checks that were not made."""
-        flagged, unmade = [], Counter[str]()
+        """Name the failed controls, the flagged samples, and the checks that were not made."""
+        failed_runs, flagged, unmade = defaultdict(list), [], Counter[str]()
         for sample_id, results in self.results.items():
             is_control = len(results) == 1
             for found in results:
-                if found.outcome == "flagged":
-                    flagged.append((not is_control, sample_id, found.reason))
-                elif found.outcome == "not_made" and is_control:
-                    log.warning("The control %s was not judged: %s", sample_id, found.reason)
+                if is_control and found.outcome != "passed":
+                    verdict = "failed" if found.outcome == "flagged" else "was not judged"
+                    log.warning("The control %s %s: %s", sample_id, verdict, found.reason)
+                elif found.outcome == "flagged" and found.check == "control":
+                    failed_runs[found.reason].append(sample_id)
+                elif found.outcome == "flagged":
+                    flagged.append((sample_id, found.reason))
                 elif found.outcome == "not_made" and found.check == "sex":
                     unmade[found.reason] += found.reason != NOT_STATED
-        flagged.sort(key=lambda each: each[0])
-        for is_patient, sample_id, reason in flagged[:LISTED]:
-            opening = f"Check {sample_id}" if is_patient else f"The control {sample_id} failed"
-            log.warning("%s: %s", opening, reason)
+        for reason, names in failed_runs.items():
+            log.warning("Check %s (%s): %s", count_of(len(names), "sample"), some(names), reason)
+        for sample_id, reason in flagged[:LISTED]:
+            log.warning("Check %s: %s", sample_id, reason)
         if len(flagged) > LISTED:
-            log.warning("... and %s more", count_of(len(flagged) - LISTED, "flag"))
+            log.warning("... and %s", count_of(len(flagged) - LISTED, "more flag"))
         if count := unmade.total():
             reason = unmade.most_common(1)[0][0]
             log.warning(

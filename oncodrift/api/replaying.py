@@ -253,7 +253,7 @@ class Replay(Result):
         (folder / "events.jsonl").write_bytes(lines)
         write_json(folder / "summary.json", self._whole_summary())
         self.groups._write_tables(folder)
-        self._checks.save(folder)
+        self._checks.save(folder / "checks.csv")
 
 
 def _overall_accuracy(summary: Summary) -> str | None:

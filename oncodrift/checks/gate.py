@@ -66,7 +66,7 @@ def changed_control(model: Model, serving: Model, controls: Mapping[str, Profile
 
 
 def _chance_of(least: int, trials: int, chance: float) -> float:
-    """That of at least so many successes."""
+    """The binomial probability of at least so many successes."""
     from scipy.special import bdtrc
 
     return float(bdtrc(least - 1, trials, chance)) if least else 1.0

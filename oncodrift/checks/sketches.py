@@ -31,7 +31,7 @@ KEPT_LISTS = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Hashed:
+class HashedGenes:
     """The genes that are read of one list of ids, in the order of their hashes."""
 
     plan: Plan
@@ -40,7 +40,7 @@ class Hashed:
     most_top: int
 
     @classmethod
-    def of(cls, ids: tuple[str, ...]) -> "Hashed":
+    def of(cls, ids: tuple[str, ...]) -> "HashedGenes":
         names = gene_names(ids)
         hashes = np.array([zlib.crc32(name.upper().encode()) if name else -1 for name in names])
         thinning = THINNING if len(ids) > LARGEST_WHOLE else 1
@@ -51,20 +51,21 @@ class Hashed:
         return cls(plan, distinct % BUCKETS, signs, MOST_TOP // thinning)
 
 
-_hashed = lru_cache(KEPT_LISTS)(Hashed.of)
+_hashed = lru_cache(KEPT_LISTS)(HashedGenes.of)
 
 
 class Sketcher:
     """Makes sketches, fastest for a series of profiles with one list of gene ids."""
 
     def __init__(self) -> None:
-        self._last: tuple[tuple[str, ...], Hashed] | None = None
+        self._last: tuple[tuple[str, ...], HashedGenes] | None = None
 
     def __call__(self, ids: tuple[str, ...], values: Values) -> Sketch | None:
         """None for a profile with too few genes, or too few different values, to be told apart."""
-        if self._last is None or (ids is not self._last[0] and ids != self._last[0]):
-            self._last = ids, _hashed(ids)
-        hashed = self._last[1]
+        if self._last and (ids is self._last[0] or ids == self._last[0]):
+            hashed = self._last[1]
+        else:
+            hashed = _hashed(ids)
         self._last = ids, hashed
         lowered = -hashed.plan.apply(values)  # NaN sorts last.
         count = min(int(TOP_SHARE * np.count_nonzero(lowered == lowered)), hashed.most_top)

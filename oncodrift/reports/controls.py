@@ -26,7 +26,8 @@ TALLEST = 6
 GATE_EVENTS = ("model_held", "model_released")
 CHART_NOTE = (
     "Each point is the control's distance from its baseline runs, in their standard deviations "
-    "(SD). Only too great a distance fails. The limit is wider while there are few runs."
+    "(SD). Only too great a distance fails. The first two runs start the baseline, and have no "
+    "point. The limit is wider while there are few runs."
 )
 
 RunCell = Callable[[str, str], Cell]

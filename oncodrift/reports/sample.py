@@ -183,7 +183,7 @@ def driver_chart(sample: SampleCall, top: str, classes: Sequence[str]) -> Strips
     rival = runner_up(sample.call) if top == sample.call.top else sample.call.top
     key = {top: StripMark("●", colours.get(top, GREY))}
     key |= {rival: StripMark("○", colours.get(rival, GREY))} if rival else {}
-    other, own = StripMark("|", PALE), StripMark("▼", INK)
+    other, own = StripMark("|", PALE), StripMark("◆", INK)
     means = [level for gene in sample.subtype_levels.values() for level in gene.values()]
     reach = math.ceil(max(map(abs, [LEAST_REACH, *means, *sample.levels.values()])))
     reach = min(reach, MOST_REACH)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from oncodrift.checks.outcomes import Check, CheckResult
+from oncodrift.checks.outcomes import FLAG_OF, Check, CheckResult
 from oncodrift.engine.model import Model
 from oncodrift.engine.records import Flag
 from oncodrift.engine.status import FAULTS
@@ -55,11 +55,11 @@ from oncodrift.stream.profile_checks import is_repeat
 SHOWN_OTHERS, LONGEST_TEXT = 5, 400
 """What keeps a sheet to one page, in type that can still be read."""
 
-CHECKS: dict[Check, tuple[str, Flag]] = {
-    "control": ("Run's control", "control_failed"),
-    "duplicate": ("Duplicate", "duplicate"),
-    "sex": ("Sex", "sex_mismatch"),
-    "patient": ("Patient's samples", "patient_discordant"),
+CHECK_NAMES: dict[Check, str] = {
+    "control": "Run's control",
+    "duplicate": "Duplicate",
+    "sex": "Sex",
+    "patient": "Patient's samples",
 }
 OUTCOMES = {"passed": "✓ Passed", "flagged": "▲ Flagged", "not_made": "Not made"}
 
@@ -239,7 +239,7 @@ def sheet_section(
 
 def _flags(sheet: Sheet) -> list[Flag]:
     flagged = {each.check for each in sheet.checks if each.outcome == "flagged"}
-    found = [flag for check, (_, flag) in CHECKS.items() if check in flagged]
+    found = [flag for check, flag in FLAG_OF.items() if check in flagged]
     return [*found, *(flag for flag in sheet.sample.call.flags if flag == "mixture")]
 
 
@@ -259,7 +259,7 @@ def _checks_table(sheet: Sheet) -> Table:
     call = sheet.sample.call
     rows: list[list[Cell]] = [
         [name, OUTCOMES[each.outcome], _clipped(sentence(each.reason.removesuffix(".")))]
-        for check, (name, _) in CHECKS.items()
+        for check, name in CHECK_NAMES.items()
         for each in sheet.checks
         if each.check == check
     ]

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from oncodrift.arrays import Values
+from oncodrift.engine.records import Event
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.store.entries import (
     Counts,
@@ -188,6 +189,11 @@ class Queries:
         """The latest first."""
         where, given = ("WHERE kind = ?", [kind]) if kind else ("", [])
         return self._events(f"{where} ORDER BY id DESC LIMIT ?", *given, limit)
+
+    def events_of(self, kinds: Iterable[str], limit: int) -> list[Event]:
+        """The latest ``limit`` of each kind, in the order in which they were raised."""
+        found = [event for kind in kinds for event in self.latest_events(limit, kind)]
+        return [event.plain() for event in sorted(found, key=lambda event: event.id)]
 
     def event_counts(self) -> dict[str, int]:
         return dict(self.sql.execute("SELECT kind, count(*) FROM events GROUP BY kind"))

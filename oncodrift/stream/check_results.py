@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from oncodrift.checks.duplicates import LEAST_GENES
-from oncodrift.checks.outcomes import Check, CheckResult
+from oncodrift.checks.outcomes import FLAG_OF, Check, CheckResult
 from oncodrift.checks.sex import NOT_STATED, check_sex, stated_sex
-from oncodrift.engine.records import Call, Flag
+from oncodrift.engine.records import Call
 from oncodrift.phrases import some
 from oncodrift.store.entries import Called, Details, Labelled, StoredProfile, StoredSample
 from oncodrift.store.journal import TransientJournal
@@ -14,13 +14,6 @@ from oncodrift.store.queries import Queries
 from oncodrift.stream.checking import COMPARED_SAMPLES, Checker, record_outside_stream, subtype_of
 from oncodrift.stream.messages import Arrival
 from oncodrift.stream.profile_checks import is_repeat
-
-_FLAGS: dict[Check, Flag] = {
-    "duplicate": "duplicate",
-    "patient": "patient_discordant",
-    "sex": "sex_mismatch",
-    "control": "control_failed",
-}
 
 
 def check_results(journal: Queries, sample: StoredSample) -> list[CheckResult]:
@@ -112,7 +105,7 @@ class _FileJournal(TransientJournal):
 
 
 def _flagged(sample: StoredSample, check: Check) -> CheckResult | None:
-    reasons = [flagged.reason for flagged in sample.flags if flagged.flag == _FLAGS[check]]
+    reasons = [flagged.reason for flagged in sample.flags if flagged.flag == FLAG_OF[check]]
     return CheckResult(check, "flagged", "; ".join(reasons)) if reasons else None
 
 

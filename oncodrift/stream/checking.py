@@ -12,6 +12,7 @@ from typing import get_args
 import numpy as np
 from msgspec.structs import replace
 
+from oncodrift.arrays import Values
 from oncodrift.checks import duplicates
 from oncodrift.checks.duplicates import Search, SketchIndex
 from oncodrift.checks.patients import Subtyped, disagreement
@@ -56,7 +57,7 @@ class Checker:
         sample, source = StoredSample(arrival.sample_id, sought="nothing"), arrival.details.source
         if (sketch := self.sketcher(arrival.ids, arrival.values)) is None:
             return sample
-        found = self.index.search(sketch, int(np.count_nonzero(arrival.values == arrival.values)))
+        found = self.index.search(sketch, _measured(arrival.values))
         self.index.add(seq, source, sketch, found.spacing)
         self.journal.save_sketch(seq, source, found.spacing, sketch.tobytes())
         sample.sought = "reruns" if found.sought_reruns else "copies"
@@ -78,8 +79,10 @@ class Checker:
         if sex.outcome == "flagged":
             sample.flags += (Flagged("sex_mismatch", sex.reason, seq),)
         if details.run:
-            failed = self.journal.controls_of_run(details.source, details.run, "failed")
-            sample.flags += tuple(_run_failed(control, seq) for control in failed[:1])
+            for control in self.journal.controls_of_run(details.source, details.run, "failed")[:1]:
+                sample.flags += (_run_failed(control, seq),)
+                if self._find_material(control) == seq:
+                    sample.flags += (_holds_material(control, seq),)
         self.compare_with_patient(sample, seq)
         if sample.flags:
             call = replace(call, flags=flag_names(sample))
@@ -99,10 +102,13 @@ class Checker:
         if not sample.flags:
             return call, None
         run = self.journal.samples_of_run(details.source, details.run) if details.run else []
+        holder = self._find_material(sample)
         for each in run:
             if "control_failed" not in flag_names(each):
                 each.flags += (_run_failed(sample, seq),)
-                self.journal.save_sample(each)
+            if each.profile and each.profile.seq == holder:
+                each.flags += (_holds_material(sample, seq),)
+            self.journal.save_sample(each)
         evidence = {
             "source": details.source,
             "run": details.run,
@@ -171,6 +177,18 @@ class Checker:
         for sample in changed:
             self.journal.save_sample(sample)
 
+    def _find_material(self, control: StoredSample) -> int | None:
+        """The entry of a patient's profile that is a re-run of a failed control's material."""
+        assert control.profile is not None
+        source, material = control.profile.details.source, control.profile.details.control or ""
+        for journal in self._journals:
+            for first in journal.baseline(source, material, 1):
+                assert first.profile is not None
+                ids, values = journal.sent(first.profile.seq)
+                if (sketch := self.sketcher(ids, values)) is not None:
+                    return self.index.search(sketch, _measured(values)).match
+        return None
+
     def _drop_flags(self, sample: StoredSample, gone: Collection[str]) -> None:
         """A run stays flagged for as long as any of its failed controls is held."""
         dropped = [flagged for flagged in sample.flags if flagged.other in gone]
@@ -231,6 +249,10 @@ def record_outside_stream(call: Call, position: int = 0) -> Record:
     return Record(position=position, call=call, guesses=guesses, risk=Risk())
 
 
+def _measured(values: Values) -> int:
+    return int(np.count_nonzero(~np.isnan(values)))
+
+
 def _patient_of(sample: StoredSample) -> str | None:
     return sample.profile.details.patient_id if sample.profile else None
 
@@ -253,6 +275,15 @@ def _run_failed(control: StoredSample, seq: int) -> Flagged:
     run, why = control.profile.details.run, control.comparison.reason
     reason = f"the control {control.sample_id} of its run {run} failed: {why}"
     return Flagged("control_failed", reason, seq, control.sample_id)
+
+
+def _holds_material(control: StoredSample, seq: int) -> Flagged:
+    assert control.profile is not None
+    reason = (
+        f"it is a re-run of the control material {control.profile.details.control}, and may have "
+        f"been swapped with {control.sample_id}"
+    )
+    return Flagged("duplicate", reason, seq, control.sample_id)
 
 
 def _set_discord(

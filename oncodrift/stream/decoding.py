@@ -168,7 +168,7 @@ class Decoder:
                 raise InputError("every value of the profile is missing")
         covariates: dict[str, Any] = {
             name: value if isinstance(value, str) else float(value)
-            for name, value in found.covariates.items()
+            for name, value in ({"sex": found.sex} | found.covariates).items()
             if value is not None
         }
         control = control_name(_tidy(found.control, "control"))

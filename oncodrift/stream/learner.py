@@ -37,7 +37,7 @@ from oncodrift.stream.messages import (
     hash_genes,
 )
 from oncodrift.stream.profile_checks import check_genes, is_repeat
-from oncodrift.stream.refusals import Busy, Conflict
+from oncodrift.stream.refusals import Busy, Conflict, outside_the_stream
 from oncodrift.stream.reviews import record_review
 from oncodrift.stream.scoring import NO_MODEL
 
@@ -46,10 +46,10 @@ MAX_GENE_LISTS = 1000
 
 
 class Learner:
-    """An engine with its journal. The caller opens the transaction.
+    """An engine with its journal, which takes profiles, labels, outcomes and reviews.
 
-    A refusal comes before any change to the engine. With ``posting``, each call, event and
-    rejection also goes to the outbox, for Kafka.
+    The caller opens the transaction. A refusal comes before any change to the engine. With
+    ``posting``, each call, event and rejection also goes to the outbox, for Kafka.
     """
 
     def __init__(self, journal: Journal) -> None:
@@ -177,7 +177,8 @@ class Learner:
             call = engine.model.classify(details.profile(values))
         if waiting.labelled or waiting.outcome:
             self.journal.drop_waiting(sample_id)
-            self.reject(rejection_of(_takes_no_finding(sample_id), "waiting message", sample_id))
+            refusal = outside_the_stream(sample_id, "label or outcome")
+            self.reject(rejection_of(refusal, "waiting message", sample_id))
         call, failure = self.checker.admit_control(arrival, seq, call)
         if failure:
             engine.events.append(replace(failure, position=engine.position))
@@ -216,7 +217,7 @@ class Learner:
         known = self.journal.sample(finding.sample_id)
         sample = known or StoredSample(finding.sample_id)
         if sample.is_standard:
-            raise _takes_no_finding(sample.sample_id, locked=sample.locked)
+            raise outside_the_stream(sample.sample_id, "label or outcome", locked=sample.locked)
         if sample.profile:
             findings.check_source(finding, sample.profile.details.source)
             finding = replace(finding, source=None)
@@ -316,11 +317,6 @@ class Learner:
     def _post(self, topic: str, key: str | None, answer: object) -> None:
         if self.posting:
             self.journal.post(topic, key, answer)
-
-
-def _takes_no_finding(sample_id: str, *, locked: bool = False) -> Conflict:
-    what = "in the gate's locked cohort" if locked else "a control"
-    return Conflict(f"the sample {sample_id!r} is {what}, so it takes no label or outcome")
 
 
 def rejection_of(error: Exception, via: str, sample_id: str | None = None) -> Rejection:

@@ -44,6 +44,7 @@ class Expression(Struct, kw_only=True, omit_defaults=True):
     run: Text | None = None
     control: Annotated[Text, Meta(description="The name of a control material.")] | None = None
     date: datetime.date | None = None
+    sex: Annotated[Covariate | bool | None, Meta(description="Kept among the covariates.")] = None
     covariates: Annotated[dict[Text, Covariate | bool | None], Meta(max_length=MAX_COVARIATES)] = {}
     label: Text | None = None
 

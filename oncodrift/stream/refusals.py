@@ -42,3 +42,9 @@ STATUSES: dict[type[Exception], int] = {
 
 def status_of(error: Exception) -> int:
     return next(status for kind, status in STATUSES.items() if isinstance(error, kind))
+
+
+def outside_the_stream(sample_id: str, refused: str, *, locked: bool = False) -> Conflict:
+    """The refusal of a message about a control, or about a ``locked`` sample of the gate."""
+    what = "in the gate's locked cohort" if locked else "a control"
+    return Conflict(f"the sample {sample_id!r} is {what}, so it takes no {refused}")

@@ -18,7 +18,7 @@ from oncodrift.store.reasons import (
 )
 from oncodrift.stream.answers import ReviewReceipt
 from oncodrift.stream.messages import LabelMessage, ReviewMessage
-from oncodrift.stream.refusals import Conflict, Unknown
+from oncodrift.stream.refusals import Conflict, Unknown, outside_the_stream
 
 if TYPE_CHECKING:
     from oncodrift.stream.learner import Learner
@@ -35,8 +35,7 @@ def record_review(learner: "Learner", message: ReviewMessage) -> ReviewReceipt:
     if sample is None or sample.profile is None:
         raise Unknown(f"the state holds no profile of {message.sample_id!r}")
     if sample.is_standard:
-        what = "in the gate's locked cohort" if sample.locked else "a control"
-        raise Conflict(f"the sample {sample.sample_id!r} is {what}, so it takes no review")
+        raise outside_the_stream(sample.sample_id, "review", locked=sample.locked)
     digest = hashlib.sha256(encode(message)).hexdigest()[:16]
     history = (logged.entry for logged in journal.history(sample.sample_id))
     if any(isinstance(entry, Reviewed) and entry.digest == digest for entry in history):

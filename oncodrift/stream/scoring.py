@@ -70,9 +70,7 @@ def _with_own_flags(call: Call, arrival: Arrival) -> Call:
     details = arrival.details
     if details.control:
         return replace(call, flags=(), audit=False)
-    if (
-        check_sex(arrival.ids, arrival.values, details.covariates, details.units).outcome
-        == "flagged"
-    ):
+    sex = check_sex(arrival.ids, arrival.values, details.covariates, details.units)
+    if sex.outcome == "flagged":
         return replace(call, flags=("sex_mismatch", *call.flags))
     return call

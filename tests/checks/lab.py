@@ -11,6 +11,8 @@ from oncodrift.stream.messages import Arrival
 
 MATERIAL = 199
 """The row of the specimen that serves as the control material."""
+TRADED = {"subtype-1": "subtype-2", "subtype-2": "subtype-1"}
+"""Wrong labels, for the gate to catch."""
 
 
 @functools.cache

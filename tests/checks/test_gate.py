@@ -12,11 +12,10 @@ from oncodrift.stream.locking import set_gate
 from oncodrift.stream.messages import LabelMessage
 from oncodrift.stream.state import open_state
 from tests.checks import lab
-from tests.checks.lab import label, patient
+from tests.checks.lab import TRADED, label, patient
 from tests.services import Server, metrics_of
 from tests.streams import feed, same_model
 
-TRADED = {"subtype-1": "subtype-2", "subtype-2": "subtype-1"}
 LEARNED = range(40)
 
 

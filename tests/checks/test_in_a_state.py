@@ -11,7 +11,7 @@ from oncodrift.stream.checking import flag_names
 from oncodrift.stream.messages import LabelMessage, OutcomeMessage
 from oncodrift.stream.refusals import Conflict
 from oncodrift.stream.state import open_learner, open_state
-from tests.checks.lab import control, label, patient
+from tests.checks.lab import MATERIAL, control, label, patient
 from tests.streams import feed, same_model, start
 
 FIRST = [patient(row) for row in range(30)]
@@ -71,6 +71,19 @@ def test_a_failed_control_flags_its_run_and_the_issued_calls_stand(state, bad, c
     assert event.evidence.items() >= {"run": "R6", "cause": cause, "samples": ["S31"]}.items()
     (good,) = feed(state, [control(7, control="POOL")])
     assert (good.flags, state.journal.sample("C7").comparison.earlier_runs) == ((), 6)
+
+
+@pytest.mark.parametrize("control_first", [False, True])
+def test_the_sample_that_traded_places_with_the_control_is_named(state, control_first):
+    traded = patient(MATERIAL, "traded", run="R6", labelled=False)
+    run = [patient(31, run="R6"), traded, control(6, row=50)]
+    feed(state, run[::-1] if control_first else run)
+    assert flags(state, "S31") == ("control_failed",)
+    assert flags(state, "traded") == ("duplicate", "control_failed")
+    duplicate, *_ = check_results(state.journal, state.journal.sample("traded"))
+    assert "control material pool, and may have been swapped with C6" in duplicate.reason
+    state.forget("C6")
+    assert flags(state, "traded") == ()
 
 
 def test_a_swap_is_seen_in_a_materials_second_run_and_a_failed_library_in_its_first(state):

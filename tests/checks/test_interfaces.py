@@ -67,6 +67,38 @@ def test_classify_reports_what_a_file_shows_and_leaves_each_call_as_it_is_alone(
         assert list(model.classify(cohort[[row]]).fillna("").iloc[0]) == list(together.iloc[row])
 
 
+def test_a_failed_run_is_one_warning_and_the_table_has_every_check(root, oncodrift, tmp_path):
+    run = [patient(row, run="R5") for row in range(40, 52)]
+    traded = patient(lab.MATERIAL, "traded", run="R5")
+    given = lab.save(tmp_path / "run", [*run, traded, control(5, row=60)])
+    table_file = tmp_path / "new" / "checks.csv"
+    for _ in range(2):
+        said = oncodrift("classify", given, "--state", root / "state", "--checks", table_file)
+    assert said.err.count("C5") == 3
+    assert "Check 13 samples (S40, " in said.err
+    assert "Check traded: it is a re-run of the control material pool" in said.err
+    assert len(flagged(table(table_file.read_text()))) == 15
+
+
+def test_the_table_of_checks_replaces_no_other_file(root, oncodrift, tmp_path):
+    (kept := tmp_path / "counts.csv").write_text("gene,S1\n")
+    said = oncodrift(
+        "classify", root / "run", "--state", root / "state", "--checks", kept, status=2
+    )
+    assert "give --checks another file" in said.err
+    assert kept.read_text() == "gene,S1\n"
+
+
+def test_a_message_may_state_the_sex_as_a_field_of_its_own(tmp_path):
+    with client_of(tmp_path) as http:
+        answers = [
+            http.post("/v1/profiles", json=lab.message(patient(row)) | {"sex": sex}).json()
+            for row, sex in ((0, "male"), (2, "F"), (4, 1), (6, None))
+        ]
+        assert [answer["flags"] for answer in answers] == [["sex_mismatch"], [], [], []]
+        assert http.get("/v1/samples/S2").json()["covariates"] == {"sex": "F"}
+
+
 def test_classify_finds_a_duplicate_in_the_state_but_no_sample_is_its_own(root):
     given = lab.save(root / "old", [patient(2), patient(3, "new", seed=1, patient_id="Q")])
     checks = package.load(root / "state").report(given).checks

@@ -15,7 +15,11 @@ from oncodrift.cli.shared_options import Config
 from oncodrift.cli.terminal import progress_bar, say
 from oncodrift.errors import InputError
 
-DOCTYPE = b"<!doctype html>"
+OPENINGS = {
+    "--report": ("report", b"<!doctype html>"),
+    "--checks": ("table of checks", b"sample_id,check,"),
+}
+"""By option: what it writes, and how such a file begins."""
 
 State = Annotated[Path | None, Option(help="The folder from train, replay or serve.")]
 Pretrained = Annotated[
@@ -33,13 +37,17 @@ def classify(
         int, Option(min=0, max=100, help="List this many of the genes that drove each call.")
     ] = 0,
     report: Annotated[
-        Path | None, Option(help="Also write an HTML file with a printable page for each sample.")
+        Path | None, Option(help="Also write an HTML file with a sheet to sign for each sample.")
+    ] = None,
+    checks: Annotated[
+        Path | None, Option(help="Also write each sample's checks of controls and identity as CSV.")
     ] = None,
     config: Config = None,
 ) -> None:
     """Print a call for each sample, as CSV. Nothing is learned or stored."""
-    if report:
-        _check_report_file(report)
+    for option, file in (("--report", report), ("--checks", checks)):
+        if file:
+            _check_output_file(option, file)
     model = _one_model(state, pretrained)
     if report and not genes:
         calls = model.report(files, **asdict(inputs))
@@ -48,6 +56,8 @@ def classify(
     if report:
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(calls.to_html(), "utf-8")
+    if checks:
+        calls.write_checks(checks)
     calls.write_csv(sys.stdout, genes=genes > 0)
     if calls.scores:
         say(str(calls))
@@ -80,16 +90,17 @@ def _one_model(state: Path | None, pretrained: Path | None) -> "oncodrift.Traine
     return _models([state] if state else [], [pretrained] if pretrained else [])[0]
 
 
-def _check_report_file(report: Path) -> None:
-    """Refuse to replace anything but a report.
+def _check_output_file(option: str, path: Path) -> None:
+    """Refuse to replace anything but what the option wrote before.
 
-    Whoever takes ``--report`` for a switch names an expression file after it.
+    Whoever takes the option for a switch names an expression file after it.
     """
-    if report.is_file():
-        with report.open("rb") as file:
-            if file.read(len(DOCTYPE)) not in (b"", DOCTYPE):
-                raise InputError(f"{report} exists and is not a report: give --report another file")
-    check_output_folder(report.parent)
+    what, opening = OPENINGS[option]
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(opening)) not in (b"", opening):
+                raise InputError(f"{path} exists and is not a {what}: give {option} another file")
+    check_output_folder(path.parent)
 
 
 def explain(

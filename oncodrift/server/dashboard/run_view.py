@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oncodrift.engine.records import Event
+from oncodrift.checks.outcomes import FLAG_OF
 from oncodrift.monitoring.verdict import Tone
 from oncodrift.reports.controls import (
     CHARTED_RUNS,
@@ -43,15 +43,12 @@ from oncodrift.server.dashboard.sample_list import reason_links, sample_table
 from oncodrift.server.dashboard.source_view import COLUMNS, SHIFT_NOTE, count_cells
 from oncodrift.server.dashboard.timeline import clock_time
 from oncodrift.store.browsing import Filter, browse, list_sizes
-from oncodrift.store.entries import Counts, Reason, StoredSample
+from oncodrift.store.entries import Counts, StoredSample
 from oncodrift.store.queries import LAST, Queries
 
 SHOWN_RUNS, SHOWN_SAMPLES = 60, 100
 LATER_RUNS = 5
 """A run's chart goes on for so many runs after it."""
-
-GRAVE: tuple[Reason, ...] = ("control_failed", "duplicate", "sex_mismatch", "patient_discordant")
-"""With one of these, a result may be another person's."""
 
 VERDICTS: dict[str, tuple[Tone, str, str]] = {
     "failed": ("bad", "Failed", "The control failed: check the run before any result is released"),
@@ -73,7 +70,7 @@ def runs_sections(journal: Queries) -> list[Section]:
     if measured := [counts for counts in runs if counts.distances][:CHARTED_RUNS]:
         blocks.append(_shift_chart(measured))
     charts = map(levey_jennings, latest_series(journal))
-    failures = failure_blocks(_events(journal, "control_failed"), run_link)
+    failures = failure_blocks(journal.events_of(["control_failed"], SHOWN_EVENTS), run_link)
     controls = [*failures, *charts] or [Text(f"No control has arrived. {NO_CONTROL}")]
     return [Section("Sequencing runs", blocks), Section("Controls", controls)]
 
@@ -111,26 +108,20 @@ def lab_warnings(journal: Queries, *, held: bool) -> list[Block]:
         Link(
             f"{REASON_NAMES[each]}: {count_of(sizes[each], 'sample')}", place("samples", show=each)
         )
-        for each in GRAVE
+        for each in FLAG_OF.values()
         if sizes[each]
     ]
     if links:
         found.append(Headline("bad", "Flagged samples wait for review", links))
     if held:
-        why = [*map(gate_text, _events(journal, "model_held")[-1:])]
+        why = [*map(gate_text, journal.events_of(["model_held"], 1))]
         found.append(Headline("warning", "The gate is holding a new model back", why))
     return found
 
 
 def gate_sections(journal: Queries) -> list[Section]:
-    blocks = gate_blocks(_events(journal, *GATE_EVENTS))
+    blocks = gate_blocks(journal.events_of(GATE_EVENTS, SHOWN_EVENTS))
     return [Section("New models", blocks)] if blocks else []
-
-
-def _events(journal: Queries, *kinds: str) -> list[Event]:
-    """The latest of these kinds, oldest first."""
-    found = [event for kind in kinds for event in journal.latest_events(SHOWN_EVENTS, kind)]
-    return [event.plain() for event in sorted(found, key=lambda event: event.id)]
 
 
 def _verdict(controls: Sequence[StoredSample]) -> tuple[Tone, str, str] | None:

@@ -85,8 +85,7 @@ def view(name: ViewName, query: ViewQuery, service: Service, live_map: LiveMap) 
 
 
 def _alarms(journal: Queries) -> list[Event]:
-    found = [event for kind in TITLES for event in journal.latest_events(SHOWN_ALARMS + 1, kind)]
-    return [event.plain() for event in sorted(found, key=lambda event: event.id)]
+    return journal.events_of(TITLES, SHOWN_ALARMS + 1)
 
 
 def _incident_sections(

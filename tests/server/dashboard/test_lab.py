@@ -13,9 +13,10 @@ from playwright.sync_api import expect
 import oncodrift
 from oncodrift.store.entries import Reviewed
 from tests.browser import ALL_DRAWN
+from tests.checks.lab import TRADED
 from tests.manual import FENCED, section
 from tests.reports.streamed import FORMULA, MARKUP
-from tests.server.dashboard.live import downloaded, figure, live, visit
+from tests.server.dashboard.live import cohort_of, downloaded, figure, live, visit, watched
 from tests.server.dashboard.test_printing import sheets
 from tests.services import metrics_of
 
@@ -72,13 +73,14 @@ def send_profile(site, folder, like, **fields):
 
 def test_the_list_has_each_fault_with_its_reason_and_can_be_cut_and_paged(site):
     found, answer = listed(site), site.client.get("/v1/review", params={"limit": 0}).json()
-    assert [*found.items()][:3] == [
+    assert [(name, reasons[:2]) for name, reasons in found.items()][:4] == [
         ("S61", ["control_failed", "duplicate"]),
+        ("S64", ["control_failed", "sex_mismatch"]),
         ("S62", ["control_failed", "patient_discordant"]),
         ("S63", ["control_failed", "disputed"]),
     ]
     assert set(listed(site, reason="control_failed")) == set(listed(site, run="run-6")) == FAILED
-    assert listed(site, reason="duplicate", run="run-1", source=SOURCE) == {"S12": ["duplicate"]}
+    assert listed(site, reason="duplicate", run="run-1", source=SOURCE) == {"S13": ["duplicate"]}
     assert listed(site, source="another") == {}
     assert [*listed(site, offset=2, limit=3)] == [*found][2:5]
     assert (answer["total"], answer["counts"]["duplicate"]) == (len(found), 2)
@@ -106,10 +108,10 @@ def test_decisions_over_http_stand_or_fall_singly(site):
 
 
 def test_a_new_flag_of_the_same_kind_brings_a_reviewed_sample_back(site, folder):
-    site.client.post("/v1/reviews", json={"sample_id": "S12", "action": "dismiss", "reviewer": "A"})
-    assert "S12" not in listed(site)
-    send_profile(site, folder, "S12", sample_id="third", patient_id="P-third")
-    assert listed(site)["S12"] == ["duplicate"]
+    site.client.post("/v1/reviews", json={"sample_id": "S13", "action": "dismiss", "reviewer": "A"})
+    assert "S13" not in listed(site)
+    send_profile(site, folder, "S13", sample_id="third", patient_id="P-third")
+    assert listed(site)["S13"] == ["duplicate"]
 
 
 def test_the_overview_leads_to_the_failed_run_its_chart_and_its_samples(tab, site):
@@ -135,6 +137,29 @@ def test_the_overview_leads_to_the_failed_run_its_chart_and_its_samples(tab, sit
     tab.get_by_role("link", name="C6").click()
     expect(tab.locator(".verdict")).to_contain_text("Control pool-a")
     expect(tab.locator("#label")).to_be_hidden()
+
+
+def test_a_sex_mismatch_leads_to_its_evidence(tab, site):
+    visit(tab, site)
+    tab.get_by_role("link", name="Sex mismatch: 1 sample").click()
+    tab.get_by_role("link", name="S64").click()
+    expect(tab.locator("#advice")).to_contain_text("Check the request form")
+    evidence = "It is stated male, but looks female: XIST is expressed, and Y is silent"
+    expect(tab.locator("tr", has_text=evidence)).to_contain_text("Flagged")
+
+
+def test_the_overview_says_why_the_gate_holds_a_model_back(page, tmp_path):
+    cohort = cohort_of(70)
+    oncodrift.train(cohort[:45], state=tmp_path / "state", gate=cohort[45:])
+    given = cohort.labels[:45]
+    wrong = [{"sample_id": name, "label": TRADED.get(s, s)} for name, s in given.items()]
+    with watched(page, tmp_path / "state") as site:
+        site.client.post("/v1/labels", json=wrong).raise_for_status()
+        visit(page, site)
+        held = page.locator(".headline", has_text="The gate is holding a new model back")
+        expect(held).to_contain_text("of the 25 locked samples right")
+        page.get_by_role("link", name="Incidents").click()
+        expect(page.locator(".table", has_text="The gate")).to_contain_text("was held back")
 
 
 def test_a_reviewer_works_through_a_list_by_keyboard(tab, site):
@@ -172,7 +197,7 @@ def test_the_last_decision_leads_back_to_the_filtered_list(tab, site):
     expect(tab.locator("tbody tr")).to_have_count(2)
     tab.locator("[name=run]").select_option("run-1")
     expect(tab.locator("tbody tr")).to_have_count(1)
-    tab.get_by_role("link", name="S12").click()
+    tab.get_by_role("link", name="S13").click()
     tab.get_by_label("Your name").fill("AB")
     tab.get_by_role("button", name="Dismiss").click()
     expect(tab.get_by_text("No sample is in this list.")).to_be_visible()
@@ -182,7 +207,7 @@ def test_the_last_decision_leads_back_to_the_filtered_list(tab, site):
 
 def test_a_flag_that_the_reviewer_has_not_seen_is_not_dismissed(tab, site, folder):
     visit(tab, site, "samples?show=duplicate&run=run-1")
-    tab.get_by_role("link", name="S12").click()
+    tab.get_by_role("link", name="S13").click()
     tab.get_by_label("Your name").fill("AB")
     with tab.expect_response("**/views/sample*"):
         tab.get_by_role("button", name="Pause").click()

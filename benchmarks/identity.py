@@ -1,6 +1,6 @@
 """A lab's checks on real cohorts, with planted duplicates, swaps and shifts.
 
-    python -m benchmarks.identity SHARED [duplicates sex patients controls gate speed]
+    python -m benchmarks.identity SHARED [duplicates sex patients controls gate speed pages]
 
 The constants were chosen on TUNED. The cohorts of OTHERS check them. Re-runs and control runs are
 synthetic: a real profile's counts, drawn again.
@@ -15,6 +15,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import httpx
 import numpy as np
 
 import oncodrift
@@ -23,6 +24,9 @@ from oncodrift.arrays import Values
 from oncodrift.checks import controls
 from oncodrift.checks.sex import check_sex, stated_sex
 from oncodrift.profiles.cohort import Cohort
+from oncodrift.server.app import make_app
+from oncodrift.server.running import serving
+from oncodrift.server.service import open_service
 from oncodrift.stats.scale import could_be_logs
 from oncodrift.store.entries import Called, Details, StoredProfile
 from oncodrift.store.journal import Journal, TransientJournal
@@ -37,6 +41,14 @@ SCALED = ("metabric", "ovarian_15studies", "breast_3platforms", "aml_3studies", 
 RERUNS = ((1.0, 0.0), (0.25, 0.0), (0.5, 0.2))
 """The share of the depth, and the standard deviation in log2 of a new library's noise."""
 SERIES, RUNS = 20, 25
+PAGES = {
+    "/v1/review": "/v1/review",
+    "Review list": "/dashboard/views/samples",
+    "Of a source": "/dashboard/views/samples?source=lab",
+    "A run": "/dashboard/views/run?source=lab&run=run-9",
+    "Runs": "/dashboard/views/runs",
+    "A sample": "/dashboard/views/sample?id=S600",
+}
 
 Rows = Iterator[Sequence[object]]
 
@@ -170,7 +182,7 @@ def control_series(shared: Path) -> Rows:
 
 
 def gate(shared: Path) -> Rows:
-    """A third trains, 60 are locked and 60 test. In the rest, two classes may trade labels."""
+    """70 train, 60 are locked and 60 test. In the rest, two classes may trade labels."""
     for name in ("ball_stjude", "crc_nanostring", "breast_3platforms"):
         data = cohort(shared, name)
         data = replace(data, samples=tuple(replace(s, patient_id=None) for s in data.samples))
@@ -226,6 +238,38 @@ def speed(shared: Path) -> Rows:
         journal.close()
 
 
+def pages(_: Path) -> Rows:
+    """Synthetic profiles of 60 genes, in runs of 50. One run in ten has its control swapped."""
+    data, rng = oncodrift.simulate(samples=50_101, genes=60), np.random.default_rng(0)
+
+    def run(number: int) -> Iterator[Arrival]:
+        details = Details(source="lab", run=f"run-{number}")
+        for row in range(101 + 50 * number, 151 + 50 * number):
+            yield Arrival(f"S{row}", details, data.genes, data.values[row])
+        well = data.values[99 if number % 10 == 9 else 100] + rng.normal(0, 0.1, 60)
+        details = Details(source="lab", run=details.run, control="pool")
+        yield Arrival(f"C{number}", details, data.genes, well.astype(np.float32))
+
+    with tempfile.TemporaryDirectory() as folder:
+        oncodrift.train(data[:100], source="lab", state=folder)
+        with (
+            open_service(Path(folder), frozen=True) as service,
+            serving(make_app(service, None), "127.0.0.1", 0) as url,
+            httpx.Client(base_url=url, timeout=60, trust_env=False) as client,
+        ):
+
+            def milliseconds(path: str) -> str:
+                times = [client.get(path).raise_for_status().elapsed for _ in range(21)]
+                return f"{1000 * sorted(times)[10].total_seconds():.0f}"
+
+            for runs in (range(10), range(10, 1000)):
+                for number in runs:
+                    for answer in service.submit_all([*run(number)]):
+                        answer.result()
+                listed = client.get("/v1/review").json()["total"]
+                yield f"{50 * runs.stop:,}", f"{listed:,}", *map(milliseconds, PAGES.values())
+
+
 TABLES = {
     "duplicates": (
         duplicates,
@@ -236,6 +280,7 @@ TABLES = {
     "controls": (control_series, "Cohort|Good runs failed|Swaps|Shift of 0.5|Shift of 0.25"),
     "gate": (gate, "Cohort|Labels|Accuracy|CPU s|With the gate|CPU s|Holds"),
     "speed": (speed, "Stored|ms for a sample|s to load|Re-runs found"),
+    "pages": (pages, "|".join(["Samples", "To review", *PAGES])),
 }
 
 

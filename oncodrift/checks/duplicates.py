@@ -82,6 +82,17 @@ class SketchIndex:
                     index._spacings[source].append(spacing)
         return index
 
+    def emptied(self) -> "SketchIndex":
+        """An index with no sketch, which knows how close each source's patients lie."""
+        index = SketchIndex(self._capacity)
+        for source, spacings in self._spacings.items():
+            index._spacings[source].extend(spacings)
+        return index
+
+    def tells_reruns(self, source: str, genes: int) -> bool:
+        """Whether a re-run of a source's profile of so many genes can be told from a patient."""
+        return genes >= LEAST_GENES and len(self._spacings[source]) >= LEAST_SPACINGS
+
     def search(self, sketch: Sketch, genes: int) -> Search:
         """Compare the sketch of a profile of so many measured genes with all that are held."""
         if not (held := min(self._added, self._capacity)):
@@ -93,8 +104,8 @@ class SketchIndex:
         order = np.lexsort((self._keys[rows], squares))
         rows, squares = rows[order], squares[order]
         key, nearest = int(self._keys[rows[0]]), float(squares[0]) ** 0.5
-        usual = self._spacings[self._sources[rows[0]]]
-        reruns = genes >= LEAST_GENES and len(usual) >= LEAST_SPACINGS
+        source = self._sources[rows[0]]
+        usual, reruns = self._spacings[source], self.tells_reruns(source, genes)
         if not nearest:
             return Search(key, sought_reruns=reruns)
         if not reruns:

@@ -123,8 +123,9 @@ def _start_text(journal: Queries) -> str:
 
 def _card_text(file: ModelFile) -> str:
     card = file.contents.card
-    data = textwrap.shorten(card.about.data, 160, placeholder=" …")
-    return f"{card.about.name}, of {count_of(sum(card.patients), 'patient')}. {data}".strip()
+    data = textwrap.shorten(card.about.data.partition(". ")[0], 160, placeholder=" …")
+    trained = f"{card.about.name} ({count_of(sum(card.patients), 'patient')})"
+    return f"{trained}: {data.removesuffix('.')}." if data else f"{trained}."
 
 
 def stored_call(sample: StoredSample) -> SampleCall:

@@ -106,6 +106,16 @@ class Queries:
         where = "source = ? AND material = ? ORDER BY seq DESC LIMIT ?"
         return self._standards_where(where, source, material, limit)[::-1]
 
+    def controls_around(
+        self, control: StoredProfile, earlier: int, later: int
+    ) -> list[StoredSample]:
+        """A control among so many earlier and later runs of its material, in their order."""
+        where = "source = ? AND material = ? AND seq"
+        place = control.details.source, control.details.control, control.seq
+        before = self._standards_where(f"{where} < ? ORDER BY seq DESC LIMIT ?", *place, earlier)
+        after = self._standards_where(f"{where} >= ? ORDER BY seq LIMIT ?", *place, later + 1)
+        return before[::-1] + after
+
     def materials(self) -> list[tuple[str, str]]:
         """Each source with each control material that it has run."""
         query = "SELECT DISTINCT source, material FROM standards WHERE material IS NOT NULL"

@@ -55,6 +55,7 @@ def check_file(
                 sample.labelled = Labelled(arrival.sample_id, arrival.label, 0, "recorded", None)
             sample.profile = StoredProfile(seq, arrival.details, record_outside_stream(call, seq))
             checker.admit(sample, arrival)
+        checker.search_first_again(arrivals)
         samples = [journal.sample(arrival.sample_id) for arrival in arrivals]
         results = {sample.sample_id: check_results(journal, sample) for sample in samples if sample}
     for arrival in arrivals:

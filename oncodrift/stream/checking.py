@@ -5,7 +5,7 @@ or a later release keeps it.
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import get_args
 
@@ -60,12 +60,27 @@ class Checker:
         found = self.index.search(sketch, _measured(arrival.values))
         self.index.add(seq, source, sketch, found.spacing)
         self.journal.save_sketch(seq, source, found.spacing, sketch.tobytes())
-        sample.sought = "reruns" if found.sought_reruns else "copies"
-        if found.match and (match := self.journal.sample_entered(found.match)):
-            first = (match.copy_of and self.journal.sample(match.copy_of)) or match
-            self._link(sample, arrival.details.patient_id, first, seq, found)
-            self.journal.save_sample(first)
+        self._record_search(sample, arrival.details.patient_id, seq, found)
         return sample
+
+    def search_first_again(self, arrivals: Iterable[Arrival]) -> None:
+        """Seek re-runs among the samples that came before their source's spacing was known.
+
+        That looks ahead, so it is for a file, and not for a stream.
+        """
+        index = self.index.emptied()
+        for arrival in arrivals:
+            sample, genes = self.journal.sample(arrival.sample_id), _measured(arrival.values)
+            if not (sample and sample.profile) or sample.sought != "copies" or sample.copy_of:
+                continue
+            sketch, seq = self.sketcher(arrival.ids, arrival.values), sample.profile.seq
+            assert sketch is not None, "it was searched for before"
+            source = arrival.details.source
+            if index.tells_reruns(source, genes):
+                found = index.search(sketch, genes)._replace(sought_reruns=True)
+                index.add(seq, source, sketch, None)
+                self._record_search(sample, arrival.details.patient_id, seq, found)
+                self.journal.save_sample(sample)
 
     def admit(self, sample: StoredSample, arrival: Arrival) -> Call:
         """Make the other checks, and store the sample. Give its call, with all its flags."""
@@ -176,6 +191,15 @@ class Checker:
                 learned |= _is_learned(sample)
         for sample in changed:
             self.journal.save_sample(sample)
+
+    def _record_search(
+        self, sample: StoredSample, patient: str | None, seq: int, found: Search
+    ) -> None:
+        sample.sought = "reruns" if found.sought_reruns else "copies"
+        if found.match and (match := self.journal.sample_entered(found.match)):
+            first = (match.copy_of and self.journal.sample(match.copy_of)) or match
+            self._link(sample, patient, first, seq, found)
+            self.journal.save_sample(first)
 
     def _find_material(self, control: StoredSample) -> int | None:
         """The entry of a patient's profile that is a re-run of a failed control's material."""

@@ -93,6 +93,12 @@ def test_a_swap_is_seen_in_a_materials_second_run_and_a_failed_library_in_its_fi
     assert [bool(answer.flags) for answer in answers] == [False, True, True]
 
 
+def test_a_control_is_read_with_the_runs_around_it(state):
+    feed(state, [control(6, control="another"), control(7)])
+    around = state.journal.controls_around(state.journal.sample("C4").profile, 2, 2)
+    assert [each.sample_id for each in around] == ["C2", "C3", "C4", "C5", "C7"]
+
+
 def test_a_control_takes_no_label_before_or_after_it(state):
     feed(state, [LabelMessage("C9", "early"), control(9)])
     assert state.journal.totals().waiting == 0

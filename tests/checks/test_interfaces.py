@@ -67,6 +67,14 @@ def test_classify_reports_what_a_file_shows_and_leaves_each_call_as_it_is_alone(
         assert list(model.classify(cohort[[row]]).fillna("").iloc[0]) == list(together.iloc[row])
 
 
+def test_a_rerun_among_a_files_first_rows_is_found_by_the_spacing_of_the_rest(root, tmp_path):
+    model = package.TrainedModel(package.load(root / "state").engine_model)
+    rows = [patient(40), patient(40, "again", seed=1, patient_id="Q"), *map(patient, range(41, 55))]
+    checks = model.report(lab.save(tmp_path / "run", rows), genes=0).checks
+    found = checks[checks["check"] == "duplicate"]
+    assert list(found["outcome"]) == ["flagged"] * 2 + ["passed"] * 14
+
+
 def test_a_failed_run_is_one_warning_and_the_table_has_every_check(root, oncodrift, tmp_path):
     run = [patient(row, run="R5") for row in range(40, 52)]
     traded = patient(lab.MATERIAL, "traded", run="R5")

@@ -44,7 +44,7 @@ from oncodrift.server.dashboard.source_view import COLUMNS, SHIFT_NOTE, count_ce
 from oncodrift.server.dashboard.timeline import clock_time
 from oncodrift.store.browsing import Filter, browse, list_sizes
 from oncodrift.store.entries import Counts, StoredSample
-from oncodrift.store.queries import LAST, Queries
+from oncodrift.store.queries import Queries
 
 SHOWN_RUNS, SHOWN_SAMPLES = 60, 100
 LATER_RUNS = 5
@@ -161,12 +161,9 @@ def _run_charts(journal: Queries, controls: Sequence[StoredSample], run: str) ->
     """A chart for each material, of the runs around this one."""
     profiles = [control.profile for control in controls if control.profile]
     last = {(each.details.control or "").casefold(): each for each in profiles}
-    charts: list[Block] = []
-    for own in [*last.values()][:SHOWN_MATERIALS]:
-        series = journal.control_series(own.details.source, own.details.control or "", LAST)
-        end = sum(each.profile.seq <= own.seq for each in series if each.profile) + LATER_RUNS
-        charts.append(levey_jennings(series[:end][-CHARTED_RUNS:], run))
-    return charts
+    shown = [*last.values()][:SHOWN_MATERIALS]
+    series = (journal.controls_around(own, CHARTED_RUNS, LATER_RUNS) for own in shown)
+    return [levey_jennings(each[-CHARTED_RUNS:], run) for each in series]
 
 
 def _last_received(journal: Queries, samples: Sequence[StoredSample]) -> str:

@@ -36,6 +36,7 @@ from oncodrift.stats.scale import could_be_logs
 
 NEW_SAMPLES, FOUND_BY, PURE = 24, 12, 0.8
 LEAST_SAMPLES, MIXTURES, SPLITS = 8, 200, 9
+REPEATS = 3
 LOOK_ALIKES = ("BCR-ABL1", "Ph-like", "ETV6-RUNX1", "ETV6-RUNX1-like")
 """In ball_stjude. Each "-like" subtype is defined by having the other's expression."""
 
@@ -170,7 +171,7 @@ def cost(shared: Path) -> Rows:
         stream = stream_of(shared, name).shuffled(0)[:900]
         for labels in (None, len(stream) // 3):
             on, off = [], []
-            for _ in range(3):
+            for _ in range(REPEATS):
                 on.append(seconds(stream, labels))
                 with (
                     patch.object(Learning, "grouping", None),

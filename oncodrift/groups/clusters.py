@@ -54,7 +54,7 @@ def chance_likeness(directions: Values) -> float:
     cosines = directions @ directions.T
     negative = cosines[cosines < 0]
     seen = float(negative @ negative) / max(len(negative), 1)
-    return float(np.sqrt(max(seen, 1 / max(np.count_nonzero(directions[-1]), 1))))
+    return float(np.sqrt(max(seen, 1 / max(int(np.count_nonzero(directions[-1])), 1))))
 
 
 def cluster_around(directions: Values, patients: list[str | None]) -> list[int] | None:

@@ -13,5 +13,5 @@ class InputError(ValueError):
     ...     oncodrift.load("nowhere")
     ... except oncodrift.InputError as error:
     ...     print(error)
-    nowhere holds no state: make one with train, replay or serve
+    nowhere holds no state, and is no model file or bundled model (breast-intrinsic)
     """

@@ -141,10 +141,16 @@ def test_the_cards_scores_keep_a_patients_samples_together(synthetic, tmp_path):
     labels = rng.permutation(["a", "b"] * 20).tolist()
     once = changed(once, label=labels, patient_id=[f"P{number}" for number in range(40)])
     twice = changed(once, sample_id=[f"again-{number}" for number in range(40)])
+    # A mere copy would be learned only once.
+    twice = replace(twice, values=rng.normal(twice.values, 0.9).astype(np.float32))
     card = oncodrift.export(tmp_path / "model", oncodrift.train([once, twice]))
     assert card.classes["patients"].tolist() == [20, 20]
     assert card.held_out["labels"] == 80
-    assert card.held_out["accuracy"] < 0.75
+    assert card.held_out["accuracy"] < 0.7
+    strangers = [once, changed(twice, patient_id=[None] * 40)]
+    assert (
+        oncodrift.export(tmp_path / "leaky", oncodrift.train(strangers)).held_out["accuracy"] > 0.7
+    )
 
 
 def test_export_replaces_only_a_model_file(trained, tmp_path):

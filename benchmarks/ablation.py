@@ -17,6 +17,7 @@ import numpy as np
 
 from benchmarks import labels, platforms
 from benchmarks.streams import balanced, called, feed, hits, print_table, start
+from oncodrift.engine.novelty import UsualMisfit
 from oncodrift.engine.presets import PRESETS
 from oncodrift.ensemble.calibration import Ballot, Calibration
 from oncodrift.profiles.restoration import Restored, Restorer
@@ -27,6 +28,7 @@ LONGEST = 500
 NOISY_COHORTS = ("scanb", "ball_stjude", "ovarian_15studies", "crc_nanostring")
 
 _with_prior, _restore, _mismatch = Ballot.probabilities, Restorer.restore, Restorer.mismatch
+_excess = UsualMisfit.excess
 
 
 def unweighted(classes: Any, limit: int) -> tuple[np.ndarray, np.ndarray]:
@@ -62,6 +64,7 @@ CLEAN: dict[str, Patches] = {
         "engine.status.LEAST_SAMPLES": 0,
         "engine.status.LEAST_OF_CLASS": 0,
     },
+    "Check for mixtures": {"engine.trust.mixture_limit": lambda _: None},
     "Check for a new subtype": {"engine.model.MOST_MISFIT": np.inf},
     "Doubting labels": NO_DOUBT,
 }
@@ -88,6 +91,7 @@ PLATFORMS: dict[str, Patches] = {
     "A doubtful source read as if alone": {"engine.preprocessing.DOUBTFUL_MISMATCH": 0},
     "A source's calls as its mix": {"engine.segments.Segment.note_call": lambda *_: None},
     "Noise of a platform": {"profiles.sources.PLATFORM_NOISE": 0},
+    "Wider usual misfit": {"engine.novelty.UsualMisfit.excess": lambda *given: _excess(*given[:3])},
     "Margin and benefit of the doubt": {
         "profiles.restoration.Restorer.mismatch": lambda *given: _mismatch(*given[:3])
     },

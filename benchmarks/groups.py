@@ -36,7 +36,7 @@ from oncodrift.stats.scale import could_be_logs
 
 NEW_SAMPLES, FOUND_BY, PURE = 24, 12, 0.8
 LEAST_SAMPLES, MIXTURES, SPLITS = 8, 200, 9
-REPEATS = 3
+CASE_SPLITS, REPEATS = 5, 3
 LOOK_ALIKES = ("BCR-ABL1", "Ph-like", "ETV6-RUNX1", "ETV6-RUNX1-like")
 """In ball_stjude. Each "-like" subtype is defined by having the other's expression."""
 
@@ -87,19 +87,22 @@ def parts(
     return engine, split(stream[~new])[1], stream[new]
 
 
-def single_samples(shared: Path, seed: int = 0) -> Rows:
-    """The share called, of the new subtype and of the known, with the checks and without."""
+def shares_called(engine: Engine, known: Stream, new: Stream) -> list[float | None]:
+    """Of the new subtype and of the known, with the checks and without."""
+    unchecked = structs.replace(engine.model, usual_misfit=None, mixture_limit=None)
+    return [
+        share(called([model.classify(profile) for profile in part.profiles()]))
+        for part in (new, known)
+        for model in (engine.model, unchecked)
+    ]
+
+
+def single_samples(shared: Path) -> Rows:
     figures = []
     for name, label in cases(shared):
-        engine, known, new = parts(shared, name, label, seed)
-        unchecked = structs.replace(engine.model, usual_misfit=None, mixture_limit=None)
-        shares = [
-            share(called([model.classify(profile) for profile in part.profiles()]))
-            for part in (new, known)
-            for model in (engine.model, unchecked)
-        ]
-        figures.append(shares)
-        yield [name, label, *shares]
+        splits = [shares_called(*parts(shared, name, label, seed)) for seed in range(CASE_SPLITS)]
+        figures.append(np.mean(splits, axis=0).tolist())
+        yield [name, label, *figures[-1]]
     yield ["Mean", "", *np.mean(figures, axis=0).tolist()]
 
 

@@ -12,7 +12,7 @@ from oncodrift.arrays import Ints, Mask, Values
 from oncodrift.engine.forgetting import forget_changed_genes
 from oncodrift.engine.memory import Row, codes_of, comparable_genes, features_of
 from oncodrift.engine.model import Voter
-from oncodrift.engine.novelty import misfit_of
+from oncodrift.engine.novelty import Misfits
 from oncodrift.engine.settings import Settings
 from oncodrift.engine.trust import HeldOutCall
 from oncodrift.ensemble.calibration import Ballot
@@ -20,7 +20,6 @@ from oncodrift.ensemble.models import make_estimator
 from oncodrift.groups.mixtures import Mixtures
 from oncodrift.profiles.cohort import Sample
 from oncodrift.profiles.factor_model import FactorModel
-from oncodrift.profiles.restoration import Restorer
 from oncodrift.profiles.sources import Correction
 from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.covariates import covariate_value
@@ -155,11 +154,15 @@ def held_out_calls(
         votes = np.zeros((len(held), classes))
         predictor = voter.predictor.given([row.covariates for row in held])
         votes[:, voter.codes] = predictor.probabilities(values)
-        restorer = Restorer(training.factor_model()) if misfits else None
-        mixtures = Mixtures(restorer.model) if restorer else None
-        for row, own, ballot in zip(held, features, map(Ballot.of, votes), strict=True):
-            misfit = misfit_of(own, ballot.top, restorer, predictor) if restorer else None
-            yield HeldOutCall(row, ballot, misfit, mixtures.mixing(own) if mixtures else None)
+        ballots = [Ballot.of(vote) for vote in votes]
+        if not misfits:
+            yield from map(HeldOutCall, held, ballots)
+            continue
+        model = training.factor_model()
+        measures, mixtures = Misfits(model), Mixtures(model)
+        for row, own, ballot in zip(held, features, ballots, strict=True):
+            misfit = measures.of(own, ~np.isnan(row.scores), ballot.top)
+            yield HeldOutCall(row, ballot, misfit, mixtures.mixing(own))
 
 
 def covariates_among(samples: Sequence[Row | Sample], names: Sequence[str]) -> list[str]:

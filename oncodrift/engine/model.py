@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Ints, Values
-from oncodrift.engine.novelty import LEAST_EXAMPLES, MOST_MISFIT, Misfit, UsualMisfit, misfit_of
+from oncodrift.engine.novelty import LEAST_EXAMPLES, MOST_MISFIT, Misfit, UsualMisfit
 from oncodrift.engine.preprocessing import KnownSource, Preprocessed, Preprocessor
 from oncodrift.engine.records import Call
 from oncodrift.engine.settings import Settings
@@ -191,9 +191,10 @@ class Model(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             named = dict(zip(self.classes, chances.tolist(), strict=True))
             alone = int(votes[0].argmax()) if self.knowledge_base else None
             if self.preprocessor.model and not unfit:
-                restorer, knowledge = self.preprocessor.restorer, self.voters[0].predictor
-                misfit = misfit_of(preprocessed.restored, ballot.top, restorer, knowledge)
-                excess = self.usual_misfit.excess(ballot.top, misfit) if self.usual_misfit else None
+                misfits = self.preprocessor.misfits
+                misfit = misfits.of(preprocessed.restored, preprocessed.measured, ballot.top)
+                if usual := self.usual_misfit:
+                    excess = usual.excess(ballot.top, misfit, preprocessed.platform_noise)
             mixing = self._mixing(preprocessed)
             group = self._group_of(preprocessed, top)
             objection = (

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from oncodrift.arrays import Floats, Mask, Values, padded
+from oncodrift.engine.novelty import Misfits
 from oncodrift.engine.presets import Normaliser, Ranks
 from oncodrift.engine.status import FAULTS, Cause, Objection
 from oncodrift.groups.mixtures import Mixtures
@@ -98,7 +99,7 @@ class Preprocessed(Struct, frozen=True, kw_only=True, eq=False):
 
     A gene that was not measured has its mean in ``features``, and is imputed in ``restored``.
     ``distance`` is from the nearest subtype, as a multiple of the usual distance. ``profiles`` is
-    how many the source's correction rests on.
+    how many the source's correction rests on, and ``platform_noise`` what that leaves.
     """
 
     scores: Values
@@ -110,6 +111,7 @@ class Preprocessed(Struct, frozen=True, kw_only=True, eq=False):
     coverage: float = 1.0
     distance: float = 0.0
     blur: Floats | None = None
+    platform_noise: float = 0.0
     profiles: int = 0
     objection: Objection | None = None
 
@@ -145,6 +147,10 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         return Mixtures(self.restorer.model)
 
     @cached_property
+    def misfits(self) -> Misfits:
+        return Misfits(self.restorer.model)
+
+    @cached_property
     def _patterns_on(self) -> Callable[[MeasuredGenes], Values]:
         patterns = self.patterns
         assert patterns is not None
@@ -157,7 +163,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     def with_sources(self, sources: tuple[KnownSource, ...]) -> "Preprocessor":
         renewed = replace(self, sources=sources)
         if self.model:
-            for shared in ("restorer", "remainders", "mixtures"):
+            for shared in ("restorer", "remainders", "mixtures", "misfits"):
                 renewed.__dict__[shared] = getattr(self, shared)
         if self.patterns is not None:
             renewed.__dict__["_patterns_on"] = self._patterns_on
@@ -218,6 +224,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
             coverage=coverage,
             distance=distance,
             blur=restored.blur,
+            platform_noise=correction.noise,
             profiles=own.profiles if own else 0,
             objection=_too_few_genes(profile.measured_genes, coverage, "few_genes")
             or _failed_library(shares, own)

@@ -96,7 +96,9 @@ def mixture_of(nearest: str, rival: str, *, may_be_new: bool) -> Objection:
     reason = (
         f"it has the raised genes of both {nearest} and {rival}: it may be a mixture of the two"
     )
-    return Objection("mixture", reason + ", or of a new subtype" * may_be_new, "ambiguous")
+    if may_be_new:
+        reason += ", or of a new subtype"
+    return Objection("mixture", reason, "ambiguous")
 
 
 def too_unsure(chances: Floats, classes: Sequence[str], threshold: float) -> Objection | None:

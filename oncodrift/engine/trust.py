@@ -15,7 +15,7 @@ from oncodrift.groups.mixtures import Mixing, mixture_limit
 RECENT_CALLS = 500
 """The threshold and the usual misfit rest on this many calls."""
 
-ESTABLISHED = 5
+ESTABLISHED = 10
 """A label is doubted only once this many other samples of its class are learned."""
 
 CONFIDENT = 0.7
@@ -27,7 +27,7 @@ class HeldOutCall(Struct, frozen=True, eq=False):
 
     row: Row
     ballot: Ballot
-    misfit: Misfit | None
+    misfit: Misfit | None = None
     mixing: Mixing | None = None
 
 

@@ -18,7 +18,8 @@ LOG_POWERS = np.linspace(-3.5, 2.5, 121)
 WRONG_SHARES = np.array([0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])
 
 _POWERS = np.exp(LOG_POWERS)[:, None]
-_PRIOR_LOSS = 2 * (LOG_POWERS - 0.4) ** 2 + 25 * WRONG_SHARES[:, None]
+_PRIOR_LOSS = 2 * (LOG_POWERS - 0.6) ** 2 + 25 * WRONG_SHARES[:, None]
+"""The prior on the power is centred near the median of those fitted on twelve cohorts."""
 
 SEPARATION = 3.0
 """About how far a vote's log odds move from one subtype to another. Calibrated log odds are a
@@ -33,7 +34,7 @@ LEAST_VOTE = 1e-8
 HARM = 8
 """One wrong label costs the model about as much as this many right ones bring."""
 
-LEAST_WRONG_SHARE = 0.02
+LEAST_WRONG_SHARE = 0.01
 """When a label is judged, at least this share is taken to be wrong, as it is in any lab."""
 
 

@@ -139,7 +139,10 @@ class Confidence(Stored, frozen=True, kw_only=True):
 
 
 class Fit(Stored, frozen=True, kw_only=True):
-    """Each class's mean of two measures of misfit, and the weights that make one z-score."""
+    """Each class's mean of two measures of misfit, and the weights that make one z-score.
+
+    They are the shortfall of its markers, and the log of the relevant genes' residual over all.
+    """
 
     means: Floats
     weights: Floats

@@ -126,6 +126,19 @@ class FactorModel(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         return np.vstack([self.subtypes, self.factors, shape])
 
     @cached_property
+    def _scoring(self) -> Values:
+        """From a residual to the posterior mean of each factor's score."""
+        weighted = self.factors / self.noise
+        precision = (weighted @ self.factors.T).astype(np.float64) + np.eye(len(weighted))
+        return np.linalg.inv(precision).astype(np.float32) @ weighted
+
+    def own_noise(self, features: Values, place: int) -> Values:
+        """What the subtype in this place and the factors leave, in standard deviations."""
+        residual = self.deviation(features, self.known) - self.subtypes[place]
+        residual -= (self._scoring @ residual) @ self.factors
+        return np.asarray(residual / np.sqrt(self.noise))
+
+    @cached_property
     def unmixer(self) -> Unmixer:
         """For profiles that have every known gene."""
         return self._unmixer(self.known)

@@ -10,16 +10,13 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 from msgspec import Struct
 
-from oncodrift.arrays import Floats, Ints, Mask, Values
+from oncodrift.arrays import Floats, Mask, Values
 from oncodrift.profiles.factor_model import FactorModel
 from oncodrift.profiles.measured_genes import MeasuredGenes
-from oncodrift.stats.ordering import largest
 from oncodrift.stats.scale import mean_and_variance
 
 USUAL_DISTANCE = 1.5
 """Tumours differ in how noisy they are. Only a distance beyond this is put down to an offset."""
-
-RELEVANT_GENES = 500
 
 KEPT_PLATFORMS = 8
 """The figures of so many of the latest sets of measured genes are kept."""
@@ -54,15 +51,6 @@ class Restorer:
         return self._platforms(np.packbits(measured & self.model.known).tobytes())
 
     @cached_property
-    def _relevant(self) -> tuple[Ints, Values]:
-        """The most relevant genes, and the map to what the factors explain of their residuals."""
-        genes = largest(self.model.between, RELEVANT_GENES)
-        factors = self.model.factors[:, genes]
-        weighted = factors / self.model.noise[genes]
-        root = np.linalg.cholesky((weighted @ factors.T).astype(np.float64) + np.eye(len(factors)))
-        return genes, np.linalg.solve(root, weighted).astype(np.float32)
-
-    @cached_property
     def _usual_error(self) -> Floats:
         model = self.model
         gram = ((model.basis / model.noise) @ model.basis.T).astype(np.float64)
@@ -80,17 +68,6 @@ class Restorer:
         residual *= genes.spread
         usual = genes.usual_squares * (1 + 1 / int(self.model.sizes[nearest]))
         return float(residual @ residual) / (usual or 1.0), residual
-
-    def relevant_residual(self, features: Values, code: int) -> float:
-        """The mean square that a class and the factors leave on the most relevant genes."""
-        model, (genes, whitened) = self.model, self._relevant
-        place = min(int(np.searchsorted(model.codes, code)), len(model.codes) - 1)
-        residual = (features[genes] - model.centre[genes]) / model.spread[genes]
-        residual -= model.subtypes[place, genes]
-        explained = whitened @ residual
-        return max(float(residual**2 @ (1 / model.noise[genes]) - explained @ explained), 0) / len(
-            genes
-        )
 
     def mismatch(self, residual: Values, measured: Mask, errors: float = 0.0) -> float:
         """The share of a profile's variance that its subtype and the usual noise leave unexplained.

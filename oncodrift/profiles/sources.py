@@ -118,7 +118,7 @@ def match_source(
     for _ in range(2):  # The gain depends on the source's mix, and the mix on the gain.
         gain = _gain(model, start.gain, profiles, mix)
         blend, remainder = unmixer.split(deviation(profiles.mean, gain))
-        size = max(float((remainder**2 - noise)[measured].sum()) / max(measured.sum(), 1), 0)
+        size = max(float((remainder**2 - noise)[measured].sum() / max(measured.sum(), 1)), 0)
 
         # The offset's part along the subtypes, from a prior as wide as the remainder is large.
         # A lower gain makes the offset look smaller, and the starting point no more credible.

@@ -67,8 +67,8 @@ def centroids_of(model: Model) -> CentroidPredictor | None:
 
 def _match_to_means(model: Model, profile: Profile, call: Call, codes: Sequence[int]) -> Match:
     """For a model without centroids of its own: distances from its classes' means."""
-    features, restorer = model.preprocess(profile).restored, model.preprocessor.restorer
-    distances = np.sqrt([[restorer.relevant_residual(features, code) for code in codes]])
+    features, misfits = model.preprocess(profile).restored, model.preprocessor.misfits
+    distances = np.array([[misfits.distance(features, code) for code in codes]])
     chances = np.array([[call.probabilities.get(model.classes[code], 0.0) for code in codes]])
     second, first = np.sort([0, *chances[0]])[-2:]
     return Match(distances, chances, np.array([first - second]))

@@ -44,7 +44,7 @@ def test_labels_drawn_at_random_are_counted_and_leave_the_temperature_alone():
         [calibration.doubts(Ballot.of(softmax(s)), y) for s, y in zip(scores, noisy, strict=True)]
     )
     assert doubted[noisy != labels].mean() > 0.8
-    assert doubted[noisy == labels].mean() < 0.03
+    assert doubted[noisy == labels].mean() < 0.06  # With the true share and power, 0.046.
 
 
 @given(

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.data import Data, read_all, several
-from oncodrift.api.lab_checks import CheckTable
+from oncodrift.api.lab_checks import CheckTable, journal_of
 from oncodrift.api.labelling import Labels
 from oncodrift.api.model_cards import ModelCard
 from oncodrift.api.results import Result, frame_of
@@ -28,7 +27,6 @@ from oncodrift.reports.spreadsheet import save_csv, write_csv
 from oncodrift.reports.style import count_of
 from oncodrift.store.folder import MARKER, Folder
 from oncodrift.store.packing import hash_of
-from oncodrift.store.queries import reading
 from oncodrift.stream.answers import Answer, prediction_table
 from oncodrift.stream.messages import Arrival, arrival_at
 from oncodrift.stream.scoring import Scorer
@@ -400,9 +398,8 @@ class Calls(Result):
     def _make_sections(self) -> "Sequence[Section]":
         from oncodrift.reports.sheet import file_sheets, model_facts, sheet_sections
 
-        model, state, checks = self._model, self._state, self._check_table.results
-        stored = reading(Folder(state)) if state and (state / MARKER).exists() else nullcontext()
-        with stored as journal:
+        model, checks = self._model, self._check_table.results
+        with journal_of(self._state) as journal:
             facts = model_facts(model, self._file, journal)
             sheets = file_sheets(self._arrivals, self._answers, checks, model, facts, journal)
         return sheet_sections(sheets, model.classes)

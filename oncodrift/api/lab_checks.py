@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,7 +18,7 @@ from oncodrift.profiles.cohort import Cohort
 from oncodrift.reports.spreadsheet import save_csv
 from oncodrift.reports.style import count_of
 from oncodrift.store.entries import StoredSample
-from oncodrift.store.folder import MARKER, Folder
+from oncodrift.store.folder import Folder
 from oncodrift.store.queries import Queries, reading
 from oncodrift.stream.answers import Answer
 from oncodrift.stream.check_results import check_file, check_results
@@ -34,6 +35,13 @@ GENE_OPTIONS = ("gene_map", "map_column", "lengths", "log_tpm", "source")
 """The input options that hold for the gate's cohort too. It has its own sample sheet."""
 
 
+def journal_of(state: Path | None) -> AbstractContextManager[Queries | None]:
+    """A view of a model's state, if it has one. Calls need only the model, so it may be gone."""
+    if state is None or not Folder(state).journal.exists():
+        return nullcontext()
+    return reading(Folder(state))
+
+
 class CheckTable:
     """The checks of some samples. ``results`` has them by sample id."""
 
@@ -48,9 +56,9 @@ class CheckTable:
     def of_file(
         cls, arrivals: Sequence[Arrival], answers: Sequence[Answer], state: Path | None
     ) -> "CheckTable":
-        if state is None or not (state / MARKER).exists():
-            return cls(check_file(arrivals, answers))
-        with reading(Folder(state)) as journal:
+        with journal_of(state) as journal:
+            if state and journal is None:
+                log.warning("%s has no journal: the samples are checked among themselves", state)
             return cls(check_file(arrivals, answers, journal))
 
     def frame(self) -> "pd.DataFrame":

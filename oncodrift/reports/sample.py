@@ -49,7 +49,7 @@ CALL_COLUMNS = ("Status", "Most probable", "Probability")
 SHOWN_SUBTYPES, SHOWN_GENES = 8, 10
 """More rows than this would push a sample onto a second sheet."""
 
-LONGEST_NAME = 60
+LONGEST_NAME = 48
 """Of a name in a chart or a side table. The sample's own names are never cut."""
 
 LEAST_REACH, MOST_REACH = 2, 6
@@ -206,7 +206,8 @@ def driver_chart(sample: SampleCall, top: str, classes: Sequence[str]) -> Strips
         f"subtype's mean. Log odds are against the next subtype. {sample.drivers_note}"
     )
     columns = "Gene", "Level", f"From \N{MINUS SIGN}{reach} to +{reach}", "Log odds"
-    return Strips(f"Genes that speak most for {top}", columns, named, strips, note.strip())
+    title = f"Genes that speak most for {elided(top, LONGEST_NAME)}"
+    return Strips(title, columns, named, strips, note.strip())
 
 
 def _level(score: float | None) -> str:

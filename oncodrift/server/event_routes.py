@@ -32,12 +32,15 @@ class EventFeed:
         self._tasks: dict[object, asyncio.Task[Any]] = {}
 
     async def frames(self, after: int, follow: bool) -> AsyncIterator[bytes]:
-        while not self._closing.is_set():
+        """The events after an id. Even a listener that comes as the service stops gets a page."""
+        while True:
             latest = self._service.last_event
             page: dict[int, bytes] = await self._shared(self._read, after, latest)
             if page:
                 yield b"".join(page.values())
                 after = max(page)
+            if self._closing.is_set():
+                return
             if len(page) == EVENTS_AT_ONCE:
                 continue
             if not follow:

@@ -28,7 +28,7 @@ def calls(rows):
     return [{name: cell for name, cell in row.items() if name[:2] != "p_"} for row in rows]
 
 
-def test_a_replay_writes_four_files_that_agree_and_nothing_else(oncodrift, data, tmp_path):
+def test_a_replay_writes_files_that_agree_and_nothing_else(oncodrift, data, tmp_path):
     said = oncodrift("replay", data, "--out", out := tmp_path / "out")
     rows = streams.table((out / "predictions.csv").read_text())
     summary = json.loads((out / "summary.json").read_text())
@@ -40,7 +40,10 @@ def test_a_replay_writes_four_files_that_agree_and_nothing_else(oncodrift, data,
     assert said.out == ""
     assert f"{summary['metrics']['balanced_accuracy']:.3f}" in said.err
     assert sorted(file.name for file in tmp_path.rglob("*.*") if data not in file.parents) == [
+        "checks.csv",
         "events.jsonl",
+        "group_members.csv",
+        "groups.csv",
         "predictions.csv",
         "report.html",
         "summary.json",

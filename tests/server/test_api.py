@@ -41,6 +41,7 @@ def test_publishing_gives_the_calls_and_the_model_of_a_replay(http, oncodrift, t
     for row in streams.table((tmp_path / "predictions.csv").read_text()):
         record = http.get(f"/v1/samples/{row['sample_id']}").json()
         record |= {f"p_{name}": chance for name, chance in record["probabilities"].items()}
+        record["flags"] = ";".join(record["issued_flags"])
         shown = {
             name: "" if record[name] is None else str(record[name]) for name in row.keys() & record
         }

@@ -5,7 +5,7 @@ const MOST_CONTENTS = 16;
 const LONG_CELL = 32;
 // A4 within its margins is 1,031 pixels high.
 const SHEET_HEIGHT = 1010;
-const LEAST_FIT = 0.45;
+const LEAST_FIT = 0.35;
 
 function element(tag, parent, text, className) {
   const node = parent.appendChild(document.createElement(tag));

@@ -86,9 +86,11 @@ def held_back(page, pattern):
     page.route(pattern, lambda route: waiting.append(route))
 
     def next_request():
-        while not waiting:
+        for _ in range(1500):
+            if waiting:
+                return waiting.pop(0)
             page.wait_for_timeout(20)
-        return waiting.pop(0)
+        raise AssertionError(f"no request to {pattern} came")
 
     yield next_request
     page.unroute(pattern)

@@ -151,7 +151,8 @@ def test_names_stay_text_in_every_view_and_fit_a_phone(page, named):
         ("Review list", "Review list", FORMULA),
         (MARKUP, f"Sample {MARKUP}", TEMPLATE),
     ):
-        page.get_by_role("link", name=link, exact=True).press("Enter")
+        links = page.locator('nav a, td a[href^="#sample?"]')
+        links.and_(page.get_by_role("link", name=link, exact=True)).press("Enter")
         expect(page.get_by_role("heading", name=heading, exact=True)).to_be_visible()
         if link == "Review list":
             page.locator("[name=show]").select_option("all")

@@ -56,10 +56,11 @@ def test_a_hang_and_a_full_disk_each_show_and_pass(page, tmp_path):
         expect(page.locator("#connection")).to_have_text("Live")
 
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1, -1))
+        page.get_by_label("Your name").fill("AB")
         page.locator("[name=known]").select_option(label="A new subtype…")
         page.get_by_label("Name of the new subtype").fill("Rare")
         page.keyboard.press("Enter")
-        expect(page.locator("#label output")).to_contain_text("“Rare” was not saved for SYN000001")
+        expect(page.locator("#label output")).to_contain_text("“Rare” for SYN000001 failed")
         expect(page.locator("#banner[data-tone=bad]")).to_have_text("The service has a fault")
         assert server.status()["health"]["state"] == "fault"
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (-1, -1))

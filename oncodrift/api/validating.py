@@ -274,5 +274,5 @@ class ModelValidation(Result):
         save_csv(folder / "predictions.csv", *prediction_table(self._answers, classes))
         save_csv(folder / "classes.csv", *self._class_table())
         save_csv(folder / "thinning.csv", *self._thinning_table())
-        self._checks.save(folder)
+        self._checks.save(folder / "checks.csv")
         write_json(folder / "summary.json", self._summary)

@@ -11,7 +11,7 @@ from benchmarks.speed.timing import Cost, cost, figure, ratio, seconds
 from benchmarks.stock import MEMBERS, stock_member, svc
 from benchmarks.streams import Stream, print_table
 from oncodrift.ensemble.ranball import RanBALL
-from oncodrift.ensemble.ranball.projections import sparse_projection
+from oncodrift.ensemble.ranball.projections import member_projections, sparse_projection
 
 PAPER = 1743, 21_635, 20
 MOST_TIMED, BATCH = 3500, 500
@@ -23,6 +23,7 @@ def compare(size: str, stream: Stream) -> Iterator[list[object]]:
 
     def fit() -> None:
         sparse_projection.cache_clear()
+        member_projections.cache_clear()
         ours.fit(values, codes)
 
     def fit_peer(peer: Pipeline) -> float:

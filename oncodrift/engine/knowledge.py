@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from oncodrift.arrays import Ints, Mask, Values
+from oncodrift.arrays import ComputedValues, Ints, Mask, Values
 from oncodrift.engine.forgetting import forget_changed_genes
-from oncodrift.engine.memory import Row, codes_of, comparable_genes, features_of
+from oncodrift.engine.memory import CorrectedRows, Row, codes_of, comparable_genes, features_of
 from oncodrift.engine.model import Voter
 from oncodrift.engine.novelty import Misfits
 from oncodrift.engine.settings import Settings
@@ -43,19 +43,23 @@ class TrainingSet:
     """
 
     rows: Sequence[Row]
-    features: Values
+    features: Values | ComputedValues
     measured: Mask | None
     changed: int
 
     @classmethod
     def of(cls, rows: Sequence[Row], corrections: Mapping[int, Correction], drift: int) -> Self:
         """``drift`` is the order of the last row from before a drift."""
+        earlier, changed = sum(row.order <= drift for row in rows), 0
+        forgets = drift and 0 < earlier < len(rows)
+        gaps = any(has_gaps(row.scores) for row in rows)
+        if not (gaps or forgets):
+            return cls(rows, CorrectedRows(rows, corrections), None, 0)
         features, measured = features_of(rows, corrections, None), None
-        if has_gaps(features):
+        if gaps:
             measured = features == features
             without_gaps(features, copy=False)
-        earlier, changed = sum(row.order <= drift for row in rows), 0
-        if drift and 0 < earlier < len(rows):
+        if forgets:
             comparable = comparable_genes(rows[:earlier], rows[earlier:])
             changed = forget_changed_genes(features, codes_of(rows), earlier, comparable)
         return cls(rows, features, measured, changed)

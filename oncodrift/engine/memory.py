@@ -1,6 +1,8 @@
 """The training memory: a bounded store of labelled profiles, in the order of their labels."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
@@ -93,3 +95,28 @@ def features_of(
     for row, out in zip(rows, features, strict=True):
         corrections[row.segment].apply(row.scores, fill, out)
     return features
+
+
+@dataclass(frozen=True, eq=False)
+class CorrectedRows:
+    """`features_of` rows with no gaps, computed as they are read, so that none is held twice."""
+
+    rows: Sequence[Row]
+    corrections: Mapping[int, Correction]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.rows[0].scores)
+
+    def __getitem__(self, samples: Ints) -> Values:
+        return features_of([self.rows[place] for place in samples], self.corrections, None)
+
+    def take(self, genes: Ints, axis: Literal[1]) -> Values:
+        features = np.empty((len(self.rows), len(genes)), np.float32)
+        on_genes = {
+            segment: self.corrections[segment].on(genes)
+            for segment in {row.segment for row in self.rows}
+        }
+        for row, out in zip(self.rows, features, strict=True):
+            on_genes[row.segment].apply(row.scores.take(genes), None, out)
+        return features

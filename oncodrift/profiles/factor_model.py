@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from oncodrift.arrays import Floats, Ints, Mask, Values, padded
+from oncodrift.arrays import ComputedValues, Floats, Ints, Mask, Values, padded
 from oncodrift.stats.class_moments import ClassMoments
 
 FACTORS = 15
@@ -65,7 +65,11 @@ class FactorModel(Struct, frozen=True, kw_only=True, eq=False, dict=True):
 
     @classmethod
     def fit(
-        cls, values: Values, labels: Ints, moments: ClassMoments, measured: Mask | None
+        cls,
+        values: Values | ComputedValues,
+        labels: Ints,
+        moments: ClassMoments,
+        measured: Mask | None,
     ) -> Self:
         """From samples by genes, in which what was not ``measured`` is the gene's mean.
 

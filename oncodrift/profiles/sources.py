@@ -67,6 +67,10 @@ class Correction(Struct, frozen=True, eq=False):
             np.putmask(features, np.isnan(scores), fill)  # It repeats for each row.
         return features
 
+    def on(self, genes: Ints) -> Self:
+        """For scores of these genes alone."""
+        return replace(self, gain=self.gain.take(genes), offset=self.offset.take(genes))
+
     def undo(self, features: Values) -> Values:
         return (features - self.offset) / np.where(self.gain > 0, self.gain, np.float32(np.inf))  # type: ignore[no-any-return]
 

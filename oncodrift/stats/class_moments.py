@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from oncodrift.arrays import Floats, Ints, Values
+from oncodrift.arrays import ComputedValues, Floats, Ints, Values
 from oncodrift.stats.blocks import blocks
 
 Reals = NDArray[Any]
@@ -30,7 +30,12 @@ class ClassMoments:
     squares: Reals
 
     @classmethod
-    def fit(cls, values: Values | Floats, labels: Ints, precision: DTypeLike = np.float32) -> Self:
+    def fit(
+        cls,
+        values: Values | Floats | ComputedValues,
+        labels: Ints,
+        precision: DTypeLike = np.float32,
+    ) -> Self:
         """From samples by genes, with no NaN. A label of -1 leaves its sample out.
 
         Single precision is enough to classify with.
@@ -40,7 +45,7 @@ class ClassMoments:
         for place, (code, size) in enumerate(zip(codes, sizes.tolist(), strict=True)):
             rows = np.flatnonzero(labels == code)
             # Sums about the class's first sample lose no digits, and are exact for a constant gene.
-            origin = values[rows[0]].astype(precision)
+            origin = values[rows[:1]][0].astype(precision)
             for block in blocks(size, values.shape[1]):
                 offsets = values[rows[block]].astype(precision, copy=False)
                 offsets -= origin

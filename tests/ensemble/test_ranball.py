@@ -18,18 +18,19 @@ def test_it_is_a_scikit_learn_estimator(estimator, check):
     check(estimator)
 
 
-def test_the_svm_reaches_the_minimum_that_scipy_finds():
+@pytest.mark.parametrize("genes", [8, 70])
+def test_the_svm_reaches_the_minimum_that_scipy_finds(genes):
     rng, codes = np.random.default_rng(0), np.arange(60) % 3
-    features = np.float32(rng.normal(size=(60, 8)) + np.eye(8)[codes])
+    features = np.float32(rng.normal(size=(60, genes)) + np.eye(genes)[codes])
     costs, extended = np.float32(rng.uniform(0.5, 2, 60)), np.c_[features, np.ones(60)]
 
     def objective(weights):
-        scores = extended @ weights.reshape(9, 3)
+        scores = extended @ weights.reshape(-1, 3)
         slack = np.maximum(1 - scores[np.arange(60), codes, None] + scores, 0) ** 2
         return (2 * weights @ weights + costs @ (slack.sum(axis=1) - 1)) / 2
 
     ours = objective((extended.T @ fit_svm(features, codes, costs, penalty=2)).ravel())
-    assert ours == pytest.approx(minimize(objective, np.zeros(27)).fun, rel=1e-3)
+    assert ours == pytest.approx(minimize(objective, np.zeros(3 * genes + 3)).fun, rel=1e-3)
 
 
 def test_a_projection_is_very_sparse_and_keeps_distances():

@@ -4,11 +4,16 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from oncodrift.arrays import Floats, Ints, Values
+from oncodrift.arrays import ComputedValues, Floats, Ints, Values
 from oncodrift.ensemble.calibration import fit_slope
 from oncodrift.ensemble.ranball.predictor import RanBALLPredictor
-from oncodrift.ensemble.ranball.projections import MemberProjections, in_blocks, project
-from oncodrift.ensemble.ranball.svm import fit_svms, linear_kernel
+from oncodrift.ensemble.ranball.projections import (
+    MemberProjections,
+    in_blocks,
+    member_projections,
+    project,
+)
+from oncodrift.ensemble.ranball.svm import by_class, fit_svms, linear_kernel
 from oncodrift.stats.class_moments import ClassMoments
 from oncodrift.stats.ordering import largest
 
@@ -44,7 +49,7 @@ class Design(Struct, frozen=True, kw_only=True):
 
 
 def fit_ranball(
-    values: Values,
+    values: Values | ComputedValues,
     codes: Ints,
     classes: ClassMoments,
     design: Design,
@@ -109,7 +114,7 @@ def _fit_members(
     if genes <= design.dimensions:
         solutions = fit_svms(linear_kernel(features), codes, costs, penalty)
         return solutions @ features, solutions.sum(axis=2)
-    projections = MemberProjections(genes, design.dimensions, len(costs), design.seed)
+    projections = member_projections(genes, design.dimensions, len(costs), design.seed)
     fit = _fit_together if genes * (codes.max() + 1) <= MOST_WEIGHTS else _fit_in_turn
     weights, solutions = fit(features, projections, codes, costs, penalty)
     return weights, solutions.sum(axis=2)
@@ -126,12 +131,15 @@ def _fit_together(
     def kernel(combinations: Values) -> Values:
         return np.asarray(weights_of(combinations) @ features.T).reshape(combinations.shape)
 
+    def members_weights(combinations: Values) -> Values:
+        return weights_of(combinations).reshape(*combinations.shape[:2], features.shape[1])
+
     # Members that leave out the same samples share a start, which has not seen those either.
     folds = costs[:FOLDS] if (costs != costs[0]).any() else costs[:1]
     starts = fit_svms(linear_kernel(features), codes, folds, penalty, None, START_TOLERANCE)
     start = starts[np.arange(len(costs)) % len(folds)]
     solutions = fit_svms(kernel, codes, costs, penalty, start, JOINT_TOLERANCE)
-    return np.ascontiguousarray(weights_of(solutions)).reshape(*solutions.shape[:2], -1), solutions
+    return np.ascontiguousarray(by_class(members_weights, solutions)), solutions
 
 
 def _fit_in_turn(
@@ -151,9 +159,12 @@ def _fit_in_turn(
 
 
 def _held_out_slope(
-    fitted: RanBALLPredictor, values: Values, codes: Ints, held_out: list[list[int]]
+    fitted: RanBALLPredictor,
+    values: Values | ComputedValues,
+    codes: Ints,
+    held_out: list[list[int]],
 ) -> float:
     """Judged on the mean score of the members that left a sample out, as the vote will be."""
-    scores, folds = fitted.scores(values), held_out[:FOLDS]
-    unseen = [scores[rows, fold::FOLDS].mean(axis=1) for fold, rows in enumerate(folds)]
-    return fit_slope(np.concatenate(unseen), np.concatenate([codes[r] for r in folds]), SLOPE)
+    folds = [np.array(rows, np.int64) for rows in held_out[:FOLDS]]
+    unseen = [fitted.scores(values[r])[:, n::FOLDS].mean(axis=1) for n, r in enumerate(folds)]
+    return fit_slope(np.concatenate(unseen), codes[np.concatenate(folds)], SLOPE)

@@ -50,10 +50,18 @@ class MemberProjections:
         """``P.T @ P @ w`` for each member's ``P``. The columns are members, then classes."""
 
         def rows(matrix: Values, order: Ints) -> Values:
-            return matrix.reshape(len(order), -1).take(order, axis=0).reshape(weights.shape)
+            return (
+                matrix.reshape(len(order), matrix.size // len(order))
+                .take(order, axis=0)
+                .reshape(weights.shape)
+            )
 
         projected = self._matrix @ rows(weights, self._in_order)
         return rows(self._matrix.T @ projected, self._shuffled)
+
+
+member_projections = lru_cache(maxsize=1)(MemberProjections)
+"""A stream's refits all ask for the same."""
 
 
 def in_blocks(values: Values) -> list[Values]:

@@ -6,12 +6,16 @@ solution on all genes is a good start for each projection of them.
 """
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
 from oncodrift.arrays import Ints, Values
 
 MAX_STEPS = 200
+MOST_FOR_GRAM = 800
+"""Up to so many samples, it is quicker to take all their products once than to read their features
+twice at each step."""
 
 Kernel = Callable[[Values], Values]
 """From combinations of the samples to the samples' scores, both members by classes by samples."""
@@ -19,12 +23,20 @@ Kernel = Callable[[Values], Values]
 
 def linear_kernel(features: Values) -> Kernel:
     """That of members who all read these samples by features."""
+    few = len(features) <= min(features.shape[1], MOST_FOR_GRAM)
+    factors = [features @ features.T] if few else [features, features.T]
 
     def scores_of(combinations: Values) -> Values:
-        weights = combinations.reshape(-1, len(features)) @ features
-        return np.asarray(weights @ features.T).reshape(combinations.shape)
+        flat = combinations.reshape(-1, len(features))
+        return reduce(np.matmul, factors, flat).reshape(combinations.shape)
 
     return scores_of
+
+
+def by_class(linear: Kernel, combinations: Values) -> Values:
+    """Apply a linear map. The classes' combinations add up to zero, so it is spared the last."""
+    others = linear(combinations[:, :-1])
+    return np.concatenate([others, -others.sum(axis=1, keepdims=True)], axis=1)
 
 
 def fit_svm(features: Values, codes: Ints, costs: Values, penalty: float) -> Values:
@@ -50,7 +62,7 @@ def fit_svms(
     own, costs = (slice(None), codes, np.arange(len(codes))), costs[:, None]
 
     def scores_of(combinations: Values) -> Values:
-        return np.asarray(kernel(combinations) + combinations.sum(axis=2, keepdims=True))
+        return np.asarray(by_class(kernel, combinations) + combinations.sum(axis=2, keepdims=True))
 
     def rivalry(scores: Values) -> Values:
         return np.asarray(scores - scores[own][:, None])

@@ -181,12 +181,16 @@ class Replay(Result):
     @cached_property
     def scores(self) -> "pd.DataFrame":
         """The metrics of oncodrift and of each baseline. It is empty if no sample had a label."""
+        return frame_of(["caller", *METRICS], self.score_rows()).set_index("caller")
+
+    def score_rows(self) -> list[tuple[Any, ...]]:
+        """The rows of ``scores``, each with its caller first. They need no pandas."""
         metrics = self._summary.metrics
         scores = {"oncodrift": msgspec.structs.asdict(metrics), **self._summary.baselines}
         if self._summary.settings.kb == "none":
             scores.pop("knowledge_base", None)
         rows = [(name, *(found[m] for m in METRICS)) for name, found in scores.items()]
-        return frame_of(["caller", *METRICS], rows if metrics.labels else []).set_index("caller")
+        return rows if metrics.labels else []
 
     @cached_property
     def review(self) -> "pd.DataFrame":

@@ -1,7 +1,9 @@
 """The ``oncodrift`` command: lists the subcommands and turns bad input into one message."""
 
+import atexit
 import dataclasses
 import functools
+import gc
 import inspect
 import os
 import sys
@@ -25,6 +27,9 @@ from oncodrift.cli.commands import (
 )
 from oncodrift.cli.terminal import notes_on_terminal, say
 from oncodrift.errors import InputError
+
+COLLECT_AFTER = 10_000
+"""New objects between two runs of the garbage collector."""
 
 COMMANDS: tuple[Callable[..., None], ...] = (
     upkeep.backup,
@@ -119,6 +124,10 @@ def main(arguments: list[str] | None = None) -> None:
     # requests waiting, and would make the last digits depend on the number of cores.
     for library in ("OPENBLAS", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", os.environ.get("OMP_NUM_THREADS", "1"))
+    # The libraries leave a few hundred thousand objects that live to the end. By default, the
+    # collector would search them dozens of times as they load, and again on the way out.
+    gc.set_threshold(COLLECT_AFTER)
+    atexit.register(gc.freeze)
     try:
         with notes_on_terminal():
             build_app()(arguments, prog_name="oncodrift")

@@ -13,12 +13,7 @@ from oncodrift.cli.inputs import InputOptions
 from oncodrift.cli.shared_options import LabelDelay, Shuffle
 from oncodrift.cli.terminal import progress_bar, say
 
-METRICS = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "macro_f1": "Macro F1",
-    "mcc": "MCC",
-}
+METRICS = ("Accuracy", "Balanced accuracy", "Macro F1", "MCC")
 BASELINES = {
     "knowledge_base": "Knowledge base alone",
     "majority_class": "Majority class",
@@ -80,10 +75,9 @@ def finish_replay(result: "oncodrift.Replay", out: Path) -> None:
     report = result.write(out)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     if labels := result.summary.metrics.labels:
-        table = Table("", *METRICS.values(), title=f"{labels:,} calls scored")
-        for name, scores in result.scores.to_dict("index").items():
-            caller = BASELINES.get(str(name), str(name))
-            table.add_row(caller, *(f"{scores[metric]:.3f}" for metric in METRICS))
+        table = Table("", *METRICS, title=f"{labels:,} calls scored")
+        for name, *scores in result.score_rows():
+            table.add_row(BASELINES.get(name, name), *(f"{score:.3f}" for score in scores))
         console.print(table)
     facts = Table.grid(padding=(0, 2))
     for row in result.facts():

@@ -19,7 +19,7 @@ from oncodrift.profiles.reading.tables.cells import cell_text
 from oncodrift.profiles.reading.tables.grid import Grid, typed_grid
 from oncodrift.profiles.reading.tables.numbers import THREADS, copy_table
 
-VALUES_AT_ONCE = 2**20
+VALUES_AT_ONCE, COLUMNS_AT_ONCE = 2**20, 200
 
 
 @contextmanager
@@ -84,7 +84,7 @@ def _read_values(path: Path, metadata: pq.FileMetaData, columns: list[int]) -> V
     """A few columns at a time, so that the file is never in memory twice."""
     rows = metadata.num_rows
     values = np.empty((rows, len(columns)), np.float32, "F" if rows > len(columns) else "C")
-    step = max(1, min(VALUES_AT_ONCE // rows, 2000))
+    step = max(1, min(VALUES_AT_ONCE // rows, COLUMNS_AT_ONCE))
     starts = range(0, len(columns), step)
 
     def read_share(thread: int) -> None:

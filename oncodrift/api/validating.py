@@ -5,8 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
 from oncodrift.api.classifying import TrainedModel, as_model, calls_frame
@@ -154,7 +152,7 @@ def _new_to(
         return rows, None
     index = GeneIndex(model.genes)
     samples = [cohort.samples[row] for cohort, row in rows]
-    values = np.concatenate([index.align(cohort.genes, cohort.values) for cohort in cohorts])
+    values = (index.align(cohort.genes, cohort.values[row]) for cohort, row in rows)
     known = seen.among(samples, values)
     new = [place for place, learned in zip(rows, known, strict=True) if not learned]
     if not any(cohort.samples[row].label for cohort, row in new):

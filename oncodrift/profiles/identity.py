@@ -1,6 +1,6 @@
 """Which samples are of one patient, so that nobody is both learned from and tested on."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -33,7 +33,7 @@ class SeenPatients:
     def add(self, sample: Sample, values: Values) -> None:
         self._marks.update(self._marks_of(sample, values))
 
-    def among(self, samples: Sequence[Sample], values: Values) -> Mask:
+    def among(self, samples: Sequence[Sample], values: Iterable[Values]) -> Mask:
         """Whether each sample's patient was seen, by it or by another of ``samples``.
 
         ``values`` has the genes in the order in which they were added.

@@ -1,7 +1,7 @@
 """One stream through each way in: how long it takes, and whether the calls are the same."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,10 +28,14 @@ def publish(cohort: Path, server: Server, samples: int, *options: object) -> Non
     )
 
 
-def rows(cohort: Path, broker: Broker, folder: Path) -> Iterator[list[object]]:
-    name = cohort.name
+def rows(
+    cohort: Path, start: Sequence[str], broker: Broker, folder: Path
+) -> Iterator[list[object]]:
+    name = " from ".join([cohort.name, *start[1:]])
     began = time.perf_counter()
-    _, peak = command("replay", cohort, *DELAY, "--out", folder, "--state", folder / "state")
+    _, peak = command(
+        "replay", cohort, *DELAY, *start, "--out", folder, "--state", folder / "state"
+    )
     spent = time.perf_counter() - began
     replayed = streams.table((folder / "predictions.csv").read_text())
     yield [name, "`replay --state`", figure(spent), peak, ""]
@@ -39,7 +43,7 @@ def rows(cohort: Path, broker: Broker, folder: Path) -> Iterator[list[object]]:
         for form, flags in (("JSON", []), ("compact", ["--binary"])):
             prefix = f"{channel}-{form}-{len(replayed)}"
             kafka = broker.options(prefix) if channel == "Kafka" else ()
-            with Server(folder / "log", "--state", folder / prefix, *kafka) as server:
+            with Server(folder / "log", "--state", folder / prefix, *start, *kafka) as server:
                 to = [*(kafka or ("--url", server.url)), *flags]
                 server.ready()
                 spent = elapsed(lambda to=to: publish(cohort, server, len(replayed), *to))
@@ -54,10 +58,15 @@ def rows(cohort: Path, broker: Broker, folder: Path) -> Iterator[list[object]]:
 
 
 def run(bench: Bench) -> None:
-    cohorts = [bench.shared / "cohorts" / "metabric"]
+    real = bench.shared / "cohorts"
+    starts = {real / "metabric": (), real / "scanb": ("--pretrained", "breast-intrinsic")}
     if "paper" in bench.sizes:
-        cohorts += [path for _, path in replace(bench, sizes=("paper",)).folders()]
+        starts |= {path: () for _, path in replace(bench, sizes=("paper",)).folders()}
     with Broker(bench.scratch) as broker:
         broker.ready()
-        found = (r for c in cohorts for r in rows(c, broker, bench.scratch / f"through {c.name}"))
+        found = (
+            row
+            for cohort, start in starts.items()
+            for row in rows(cohort, start, broker, bench.scratch / f"through {cohort.name}")
+        )
         print_table("One stream", ["Cohort", "Through", "s", "MB", "Calls as replayed"], found)

@@ -100,7 +100,9 @@ def in_mrmr_selection(cohort: Cohort, work: Work) -> float:
     """It holds a table of genes by genes, which at 60,000 would take 27 GB."""
     window = Stream.of(cohort)[: work.engine.learning.window]
     table = pd.DataFrame(window.values[:, : STREAM[1]])
-    spent = seconds(lambda: mrmr_classif(table, pd.Series(window.labels), 10, show_progress=False))
+    labels = pd.Series(window.labels)
+    # The time of its worker processes would not be counted, so it gets none.
+    spent = seconds(lambda: mrmr_classif(table, labels, 10, n_jobs=1, show_progress=False))
     return spent * len(window.genes) / table.shape[1] * work.engine.learning.discovery.closed
 
 

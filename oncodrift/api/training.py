@@ -48,6 +48,8 @@ INDEPENDENT = ("window", "window_genes", "level", "memory", "seed")
 
 
 class DoubtfulRow(NamedTuple):
+    """A doubtful label, with the class that the sample looks like and the label's probability."""
+
     sample_id: str
     label: str
     top: str

@@ -25,7 +25,10 @@ class AccuracyDrop(Struct, frozen=True):
 
 
 class AccuracyWatch(Struct, dict=True):
-    """ADWIN's state is a function of ``hits``, so they are all that is stored."""
+    """ADWIN on whether calls were right.
+
+    ADWIN's state is a function of ``hits``, so they are all that is stored.
+    """
 
     hits: list[bool] = []
 

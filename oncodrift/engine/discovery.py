@@ -12,7 +12,10 @@ KEPT_WINDOWS = 60
 
 
 class Window(Struct, frozen=True, eq=False):
-    """Closed after ``position`` samples. ``relevance`` is of every gene."""
+    """A window of labels, and the genes that mRMR selected in it.
+
+    Closed after ``position`` samples. ``relevance`` is of every gene.
+    """
 
     position: int
     genes: Ints

@@ -56,6 +56,8 @@ class Retention:
 
 @dataclass(frozen=True)
 class Preset:
+    """A choice of the engine's parts."""
+
     normaliser: Normaliser
     vote: Vote
     retention: Retention

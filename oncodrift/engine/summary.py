@@ -27,7 +27,10 @@ class RecentEstimate(Struct, frozen=True):
 
 
 class SourceSummary(Struct, frozen=True):
-    """``shifts`` are the positions from which its profiles were corrected afresh."""
+    """One source's figures.
+
+    ``shifts`` are the positions from which its profiles were corrected afresh.
+    """
 
     first_position: int
     shifts: list[int]
@@ -35,7 +38,10 @@ class SourceSummary(Struct, frozen=True):
 
 
 class PanelGene(Struct, frozen=True):
-    """``discovered_at`` is None for a gene of the starting panel."""
+    """A gene of the panel, and the windows that selected it.
+
+    ``discovered_at`` is None for a gene of the starting panel.
+    """
 
     gene: str
     discovered_at: int | None

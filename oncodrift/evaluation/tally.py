@@ -33,7 +33,10 @@ class Scored(Struct, frozen=True, kw_only=True):
 
 
 class ClassScores(Struct, frozen=True):
-    """``called_share`` is of the class's samples; ``ppv`` is of the calls made of the class."""
+    """One class's scores.
+
+    ``called_share`` is of the class's samples; ``ppv`` is of the calls made of the class.
+    """
 
     samples: int
     recall: float | None
@@ -43,7 +46,9 @@ class ClassScores(Struct, frozen=True):
 
 
 class Scores(Struct, frozen=True, kw_only=True):
-    """``confusion`` has a row for each of ``classes``, and a last column for "no call".
+    """The scores of some labelled calls.
+
+    ``confusion`` has a row for each of ``classes``, and a last column for "no call".
 
     ``calibration`` has the count, mean confidence and accuracy of each tenth of confidence.
     """
@@ -68,6 +73,8 @@ Pairs = dict[str, dict[str, int]]
 
 
 class Tally(Struct, kw_only=True):
+    """The running counts that scores are worked out from."""
+
     labels: int = 0
     pairs: dict[str, Pairs] = {}
     called: Pairs = {}

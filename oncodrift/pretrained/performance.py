@@ -35,7 +35,10 @@ class Case:
 
 
 class Overall(Struct, frozen=True, kw_only=True):
-    """``accuracy`` is that of the top class, called or not. A rate of no samples is None."""
+    """The rates over all classes.
+
+    ``accuracy`` is that of the top class, called or not. A rate of no samples is None.
+    """
 
     accuracy: Estimate | None
     called_share: Estimate | None

@@ -35,6 +35,8 @@ class Links(Struct, tag="links"):
 
 
 class Swatch(Struct, tag="swatch"):
+    """A name beside its colour."""
+
     text: str
     colour: str
 
@@ -43,6 +45,8 @@ Cell = str | int | float | Link | Swatch | None
 
 
 class Text(Struct, tag="text"):
+    """A paragraph."""
+
     text: str
 
 
@@ -53,6 +57,8 @@ class Notice(Struct, tag="notice"):
 
 
 class Table(Struct, tag="table"):
+    """A table, with a note under it."""
+
     caption: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -101,6 +107,8 @@ class StripMark(Struct, array_like=True):
 
 
 class Strip(Struct):
+    """One row of `Strips`."""
+
     name: str
     remark: str
     marks: Sequence[StripMark]
@@ -130,22 +138,30 @@ class Signature(Struct, tag="signature"):
 
 
 class Headline(Struct, tag="headline"):
+    """A verdict, in the colour of its tone."""
+
     tone: Tone
     title: str
     reasons: Sequence[str | Link] = ()
 
 
 class Figure(Struct):
+    """A number in a tile."""
+
     name: str
     value: str
     note: str = ""
 
 
 class Figures(Struct, tag="figures"):
+    """A row of tiles."""
+
     figures: Sequence[Figure]
 
 
 class Download(Struct, tag="download"):
+    """A link that saves its content as a file."""
+
     text: str
     file_name: str
     content: str

@@ -8,6 +8,8 @@ Z95 = 1.959963984540054
 
 
 class Estimate(Struct, frozen=True):
+    """A figure with its confidence interval."""
+
     value: float
     low: float
     high: float

@@ -11,6 +11,8 @@ from oncodrift.stats.class_moments import ClassMoments, ratio
 
 
 class GeneTest(NamedTuple):
+    """Each gene's test statistic and p-value."""
+
     statistic: Floats
     p: Floats
 

@@ -43,6 +43,8 @@ class Cursor(NamedTuple):
 
 
 class Listed(NamedTuple):
+    """A sample in a list, and the cursor that goes on from it."""
+
     cursor: Cursor
     stored: StoredSample
 

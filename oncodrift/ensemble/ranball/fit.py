@@ -40,7 +40,10 @@ FOLDS = 10
 
 
 class Design(Struct, frozen=True, kw_only=True):
-    """``genes`` keeps that many of the most relevant genes, weighted by their relevance."""
+    """The shape of an ensemble.
+
+    ``genes`` keeps that many of the most relevant genes, weighted by their relevance.
+    """
 
     members: int = 30
     dimensions: int = 1200

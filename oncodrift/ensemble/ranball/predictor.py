@@ -8,7 +8,10 @@ from oncodrift.profiles.ranks import score_rows
 
 
 class RanBALLPredictor(Predictor, frozen=True, kw_only=True):
-    """``weights`` is members by classes by the chosen ``genes``, and gives log odds."""
+    """A fitted RanBALL, with each member's projection folded into its weights.
+
+    ``weights`` is members by classes by the chosen ``genes``, and gives log odds.
+    """
 
     genes: Ints
     centre: Values

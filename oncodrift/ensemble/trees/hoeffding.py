@@ -90,7 +90,10 @@ class _Leaf(AdaLeafClassifier, _NeverAdaptive):
 
 
 class Tree(HoeffdingAdaptiveTreeClassifier):
-    """Section 2.3 of FDD-ES, on features 0, 1, ... Its split confidence is one minus ``delta``."""
+    """river's Hoeffding adaptive tree, with the paper's settings.
+
+    Section 2.3 of FDD-ES, on features 0, 1, ... Its split confidence is one minus ``delta``.
+    """
 
     def __init__(self, seed: int) -> None:
         super().__init__(

@@ -71,6 +71,8 @@ def _codes(model: Model, tops: Sequence[str | None]) -> Ints:
 
 
 class LiveMap:
+    """The t-SNE map of a service's latest samples, kept between requests."""
+
     def __init__(self, service: Service) -> None:
         self._service, self._lock = service, threading.Lock()
         self._drawings: dict[bool, _Drawing] = {}

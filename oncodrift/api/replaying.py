@@ -26,7 +26,7 @@ from oncodrift.engine.summary import Summary, summarise
 from oncodrift.phrases import some
 from oncodrift.reports.controls import latest_series
 from oncodrift.reports.page import Section
-from oncodrift.reports.review import review_rows
+from oncodrift.reports.review import REVIEW_COLUMNS, review_rows
 from oncodrift.reports.spreadsheet import save_csv
 from oncodrift.reports.stream import stream_sections
 from oncodrift.reports.style import count_of
@@ -257,6 +257,7 @@ class Replay(Result):
         (folder / "events.jsonl").write_bytes(lines)
         write_json(folder / "summary.json", self._whole_summary())
         self.groups._write_tables(folder)
+        save_csv(folder / "review.csv", REVIEW_COLUMNS, review_rows(self._review))
         self._checks.save(folder / "checks.csv")
 
 

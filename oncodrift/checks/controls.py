@@ -20,6 +20,8 @@ PRIOR_SD, PRIOR_RUNS = 0.2, 4
 LEAST_DISTANCE = 0.01
 """In normal scores. Copies of one file must not make a baseline that nothing can meet."""
 LEAST_GENES = 30
+LEAST_COVERAGE = 0.7
+"""A run or a patient with a smaller share of the genes is left out: its ranks would differ."""
 PATIENTS, LEAST_PATIENTS, LIKE_A_PATIENT = 10, 3, 0.6
 """A control is swapped if it lies this share of the latest patients' distance from the baseline."""
 YOUNG = 5
@@ -54,15 +56,17 @@ class Placement(NamedTuple):
 def place(control: Values, baseline: Values, patients: Values) -> Placement | None:
     """Compare a control with rows of earlier runs and of patients, all on the same genes.
 
-    It gives None if the runs share too few genes.
+    The genes are those that the control and most of the runs have. With too few, it gives None.
     """
-    shared = ~np.isnan(control) & ~np.isnan(baseline).any(axis=0)
+    coverage = np.count_nonzero(~np.isnan(baseline) & ~np.isnan(control), axis=1)
+    baseline = baseline[coverage >= LEAST_COVERAGE * np.median(coverage)]
+    shared = ~np.isnan(control) & (np.isnan(baseline).mean(axis=0) < 0.5)
     if (genes := np.count_nonzero(shared)) < LEAST_GENES:
         return None
     runs = len(baseline)
-    alike = patients[np.isnan(patients[:, shared]).mean(axis=1) < 0.05]
+    alike = patients[np.mean(~np.isnan(patients[:, shared]), axis=1) >= LEAST_COVERAGE]
     scores = score_rows(np.vstack([baseline, control, alike])[:, shared]).astype(np.float64)
-    centre = scores[:runs].mean(axis=0)
+    centre = np.nanmean(scores[:runs], axis=0)
     expressed = np.argsort(-centre, kind="stable")[: min(genes // 2, MOST_TOP)]
     distances = np.sqrt(np.nanmean(np.square(scores - centre)[:, expressed], axis=1))
     # A run lies nearer to a mean that it is part of. Both are scaled to the noise of one run.

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from oncodrift.engine.summary import summarise
@@ -91,6 +92,26 @@ def test_a_swap_is_seen_in_a_materials_second_run_and_a_failed_library_in_its_fi
     runs = [control(20, control="new"), control(21, 60, control="new")]
     answers = feed(state, [*runs, replace(empty, values=empty.values * 0)])
     assert [bool(answer.flags) for answer in answers] == [False, True, True]
+
+
+def test_one_run_with_few_genes_does_not_blunt_the_later_checks(state):
+    few = control(6)
+    feed(state, [replace(few, ids=few.ids[:32], values=few.values[:32]), control(7)])
+    with_it = state.journal.sample("C7").comparison
+    state.forget("C6", "C7")
+    feed(state, [control(7)])
+    assert state.journal.sample("C7").comparison == with_it
+
+
+def test_runs_that_each_lack_other_genes_are_still_compared(state):
+    def patchy(run):
+        lacking = np.random.default_rng(int(run.sample_id[1:])).random(len(run.ids)) < 0.2
+        return replace(run, values=np.where(lacking, np.nan, run.values))
+
+    runs = [*map(control, range(6, 24)), control(24, row=50)]
+    *good, swapped = feed(state, [*map(patchy, runs)])
+    assert not any(answer.flags for answer in good)
+    assert state.journal.sample(swapped.sample_id).comparison.cause == "swap"
 
 
 def test_a_control_is_read_with_the_runs_around_it(state):

@@ -46,6 +46,7 @@ def test_replay_writes_the_issued_flags_and_those_that_came_later(root, oncodrif
     said = oncodrift("replay", root / "run", "--reference", root / "history", "--out", tmp_path)
     assert [row["flags"] for row in table((tmp_path / "predictions.csv").read_text())] == ISSUED
     assert flagged(table((tmp_path / "checks.csv").read_text())) == FLAGGED
+    assert table((tmp_path / "review.csv").read_text())[0]["sample_id"] == "S31"
     assert "The control C5 failed" in said.err
     event = json.loads((tmp_path / "events.jsonl").read_text().splitlines()[-1])
     assert (event["kind"], event["run"], event["samples"]) == (

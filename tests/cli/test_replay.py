@@ -46,6 +46,7 @@ def test_a_replay_writes_files_that_agree_and_nothing_else(oncodrift, data, tmp_
         "groups.csv",
         "predictions.csv",
         "report.html",
+        "review.csv",
         "summary.json",
     ]
 

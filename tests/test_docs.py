@@ -98,7 +98,7 @@ def test_a_labs_run_goes_as_typed(tmp_path):
     record = json.loads((tmp_path / "S60.json").read_text())
     assert (record["issued_flags"], record["flags"]) == ([], ["control_failed"])
     listed = rows(tmp_path / "review.csv")
-    assert (listed[0]["sample_id"], listed[0]["reasons"]) == ("S61", "control_failed;duplicate")
+    assert (listed[0]["sample_id"], listed[0]["flags"]) == ("S61", "duplicate;control_failed")
     assert set(listed[0]) <= code_words(section("commands.md", "review"))
     assert "Wrong tube" in (tmp_path / "run-6.html").read_text()
 

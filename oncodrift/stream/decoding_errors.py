@@ -31,6 +31,7 @@ EXPECTED = {
     "values": "bytes, which JSON carries as base64",
     "units": "counts, tpm, array or null",
     "date": "a day, written as 2024-05-31",
+    "sex": "text, such as F or M",
     "covariates": f"a map from at most {MAX_COVARIATES:,} names to numbers or text",
     "drivers": "a whole number from 0 to 100",
     "revision": "a whole number, 0 or more",

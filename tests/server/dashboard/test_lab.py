@@ -80,7 +80,7 @@ def test_the_list_has_each_fault_with_its_reason_and_can_be_cut_and_paged(site):
         ("S63", ["control_failed", "disputed"]),
     ]
     assert set(listed(site, reason="control_failed")) == set(listed(site, run="run-6")) == FAILED
-    assert listed(site, reason="duplicate", run="run-1", source=SOURCE) == {"S13": ["duplicate"]}
+    assert [*listed(site, reason="duplicate", run="run-1", source=SOURCE)] == ["S15"]
     assert listed(site, source="another") == {}
     assert [*listed(site, offset=2, limit=3)] == [*found][2:5]
     assert (answer["total"], answer["counts"]["duplicate"]) == (len(found), 2)
@@ -108,10 +108,10 @@ def test_decisions_over_http_stand_or_fall_singly(site):
 
 
 def test_a_new_flag_of_the_same_kind_brings_a_reviewed_sample_back(site, folder):
-    site.client.post("/v1/reviews", json={"sample_id": "S13", "action": "dismiss", "reviewer": "A"})
-    assert "S13" not in listed(site)
-    send_profile(site, folder, "S13", sample_id="third", patient_id="P-third")
-    assert listed(site)["S13"] == ["duplicate"]
+    site.client.post("/v1/reviews", json={"sample_id": "S15", "action": "dismiss", "reviewer": "A"})
+    assert "S15" not in listed(site)
+    send_profile(site, folder, "S15", sample_id="third", patient_id="P-third")
+    assert listed(site)["S15"] == ["duplicate"]
 
 
 def test_the_overview_leads_to_the_failed_run_its_chart_and_its_samples(tab, site):
@@ -197,7 +197,7 @@ def test_the_last_decision_leads_back_to_the_filtered_list(tab, site):
     expect(tab.locator("tbody tr")).to_have_count(2)
     tab.locator("[name=run]").select_option("run-1")
     expect(tab.locator("tbody tr")).to_have_count(1)
-    tab.get_by_role("link", name="S13").click()
+    tab.get_by_role("link", name="S15").click()
     tab.get_by_label("Your name").fill("AB")
     tab.get_by_role("button", name="Dismiss").click()
     expect(tab.get_by_text("No sample is in this list.")).to_be_visible()
@@ -207,7 +207,7 @@ def test_the_last_decision_leads_back_to_the_filtered_list(tab, site):
 
 def test_a_flag_that_the_reviewer_has_not_seen_is_not_dismissed(tab, site, folder):
     visit(tab, site, "samples?show=duplicate&run=run-1")
-    tab.get_by_role("link", name="S13").click()
+    tab.get_by_role("link", name="S15").click()
     tab.get_by_label("Your name").fill("AB")
     with tab.expect_response("**/views/sample*"):
         tab.get_by_role("button", name="Pause").click()

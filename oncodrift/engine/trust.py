@@ -15,7 +15,7 @@ from oncodrift.groups.mixtures import Mixing, mixture_limit
 RECENT_CALLS = 500
 """The threshold and the usual misfit rest on this many calls."""
 
-ESTABLISHED = 10
+ESTABLISHED = 5
 """A label is doubted only once this many other samples of its class are learned."""
 
 CONFIDENT = 0.7

@@ -18,7 +18,7 @@ LOG_POWERS = np.linspace(-3.5, 2.5, 121)
 WRONG_SHARES = np.array([0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2])
 
 _POWERS = np.exp(LOG_POWERS)[:, None]
-_PRIOR_LOSS = 2 * (LOG_POWERS - 0.6) ** 2 + 25 * WRONG_SHARES[:, None]
+_PRIOR_LOSS = 2 * (LOG_POWERS - 0.6) ** 2 + 12 * WRONG_SHARES[:, None]
 """The prior on the power is centred near the median of those fitted on twelve cohorts."""
 
 SEPARATION = 3.0
@@ -89,10 +89,13 @@ class Calibration(Struct, frozen=True, kw_only=True, eq=False):
         return ballot.probabilities(self.power, self.counts)
 
     def doubts(self, ballot: Ballot, label: int) -> bool:
-        """Whether a label is so likely to be a mistake that learning it would do more harm."""
+        """Whether a label is so likely to be a mistake that learning it would do more harm.
+
+        However many labels are wrong, the profile itself must speak against it.
+        """
         wrong = max(self.wrong_share, LEAST_WRONG_SHARE)
-        right = (1 - wrong) * self.probabilities(ballot)[label]
-        return bool(HARM * wrong * _mistaken(self.counts)[label] > right)
+        bar = min(HARM * wrong / (1 - wrong), 1) * _mistaken(self.counts)[label]
+        return bool(self.probabilities(ballot)[label] < bar)
 
 
 class Calibrator(Struct, eq=False):

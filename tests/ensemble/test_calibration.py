@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oncodrift.ensemble.calibration import Ballot, Calibrator, fit_slope
+from oncodrift.ensemble.calibration import Ballot, Calibration, Calibrator, fit_slope
 from oncodrift.ensemble.predictor import softmax
 
 
@@ -58,3 +58,9 @@ def test_neither_the_prior_nor_a_blur_overturns_the_top_class(classes, power, bl
     chances = ballot.probabilities(power, counts)
     assert chances.argmax() == vote.argmax()
     assert chances.sum() == pytest.approx(1)
+
+
+def test_a_label_that_the_call_favours_is_never_doubted():
+    calibration = Calibration(wrong_share=0.2, counts=np.array([50.0, 50.0]))
+    ballot = Ballot.of(np.array([0.8, 0.2]))
+    assert [calibration.doubts(ballot, label) for label in (0, 1)] == [False, True]

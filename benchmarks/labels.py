@@ -46,6 +46,7 @@ COHORTS = (
 )
 SHUFFLES = range(5)
 SCENARIO_SHUFFLES = range(3)
+NOISY_SHUFFLES = range(10)
 SCENARIO_GENES = 1200
 """The scenarios keep the most variable genes, which are chosen without labels."""
 
@@ -116,7 +117,7 @@ def wrong(shared: Path, name: str) -> Row:
     repeats = [
         with_clean_labels(shared, name, seed)[:2]
         + with_wrong_labels(shuffled(shared, name, seed), seed)
-        for seed in SCENARIO_SHUFFLES
+        for seed in NOISY_SHUFFLES
     ]
     return mean_row(name, repeats)
 

@@ -234,7 +234,7 @@ class Engine(Struct, kw_only=True, eq=False, dict=True):
             distance=preprocessed.distance if model.voters and not preprocessed.fault else None,
         )
         if not learning.reference:
-            self.validation.note_call(call.status, call.confidence)
+            self.validation.note_call(call.status, call.confidence, grouped=record.grouped)
             self.validation.trace(position, learning.during_alarm)
             self.monitor.note_call(
                 position,

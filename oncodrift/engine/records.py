@@ -73,6 +73,11 @@ class Record(Struct, frozen=True, kw_only=True):
         return self.cause not in FAULTS
 
     @property
+    def grouped(self) -> bool:
+        """Whether the sample was taken to be of an unnamed group, and so of no known subtype."""
+        return self.cause == "in_group"
+
+    @property
     def value(self) -> float:
         """How much a label would teach, from 0 to 1: one less the lead of the top class."""
         best, second, *_ = sorted([*self.call.probabilities.values(), 0, 0], reverse=True)
@@ -97,6 +102,7 @@ class Record(Struct, frozen=True, kw_only=True):
             confidence=call.confidence,
             loss=log_loss(call.probabilities, label),
             during_alarm=guesses.during_alarm,
+            grouped=self.grouped,
         )
 
 

@@ -1,8 +1,8 @@
 """Accuracy over all samples, when only some have labels and those are the hard ones.
 
 A labelled sample counts as right or wrong. An unlabelled one counts as its confidence, corrected by
-how far confidence was off on the labelled samples of its stratum: the called, or the others. This
-is the difference estimator of survey sampling.
+how far confidence was off on the labelled samples of its stratum. This is the difference
+estimator of survey sampling.
 """
 
 import math
@@ -38,27 +38,47 @@ class Stratum(Struct):
 
 
 class Strata(Struct):
-    """The called samples, and the others."""
+    """The called samples, the others, and the members of unnamed groups.
+
+    A member's confidence compares only subtypes that it is taken not to be, so it counts as 0.
+    """
 
     called: Stratum = field(default_factory=Stratum)
     uncalled: Stratum = field(default_factory=Stratum)
+    grouped: Stratum = field(default_factory=Stratum)
 
-    def note_call(self, called: bool, confidence: float | None) -> None:
-        stratum = self.called if called else self.uncalled
+    def note_call(self, called: bool, confidence: float | None, *, grouped: bool = False) -> None:
+        stratum, promised = self._place(called, confidence, grouped)
         stratum.samples += 1
-        stratum.confidence += confidence or 0
+        stratum.confidence += promised
 
-    def note_label(self, called: bool, confidence: float | None, hit: bool, sign: int = 1) -> None:
+    def note_label(
+        self,
+        called: bool,
+        confidence: float | None,
+        hit: bool,
+        sign: int = 1,
+        *,
+        grouped: bool = False,
+    ) -> None:
         """A ``sign`` of -1 takes a label back."""
-        stratum = self.called if called else self.uncalled
+        stratum, promised = self._place(called, confidence, grouped)
         stratum.labels += sign
-        stratum.labelled_confidence += sign * (confidence or 0)
+        stratum.labelled_confidence += sign * promised
         stratum.hits += sign * hit
 
     def accuracy(self) -> Estimate | None:
         """With its 95% interval, which has no width once every sample is labelled."""
-        if not (samples := self.called.samples + self.uncalled.samples):
+        strata = self.called, self.uncalled, self.grouped
+        if not (samples := sum(stratum.samples for stratum in strata)):
             return None
-        right, variance = map(sum, zip(self.called.right(), self.uncalled.right(), strict=True))
+        right, variance = map(sum, zip(*(stratum.right() for stratum in strata), strict=True))
         share, margin = right / samples, Z95 * math.sqrt(variance) / samples
         return Estimate(share, max(share - margin, 0), min(share + margin, 1))
+
+    def _place(
+        self, called: bool, confidence: float | None, grouped: bool
+    ) -> tuple[Stratum, float]:
+        if grouped:
+            return self.grouped, 0.0
+        return self.called if called else self.uncalled, confidence or 0.0

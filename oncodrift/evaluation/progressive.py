@@ -54,9 +54,9 @@ class Validation(Struct, kw_only=True):
     estimate_gaps: float = 0.0
     estimate_checks: int = 0
 
-    def note_call(self, status: str, confidence: float | None) -> None:
+    def note_call(self, status: str, confidence: float | None, *, grouped: bool = False) -> None:
         self.statuses[status] = self.statuses.get(status, 0) + 1
-        self.strata.note_call(status == "called", confidence)
+        self.strata.note_call(status == "called", confidence, grouped=grouped)
         self.calls_since_label += 1
         if confidence is not None:
             self.confidences.append(confidence)
@@ -107,7 +107,9 @@ class Validation(Struct, kw_only=True):
 
     def _count(self, scored: Scored, sign: int) -> None:
         self.total.add(scored, sign)
-        self.strata.note_label(scored.called, scored.confidence, scored.hit, sign)
+        self.strata.note_label(
+            scored.called, scored.confidence, scored.hit, sign, grouped=scored.grouped
+        )
         self.sources.setdefault(scored.source, Tally()).add(scored, sign)
 
     def _check_estimate(self) -> None:

@@ -26,6 +26,7 @@ class Scored(Struct, frozen=True, kw_only=True):
     confidence: float | None
     loss: float
     during_alarm: bool
+    grouped: bool = False
 
     @property
     def hit(self) -> bool:

@@ -3,6 +3,7 @@ import pytest
 
 from oncodrift.engine.fddes import Engine
 from oncodrift.engine.settings import make_settings
+from oncodrift.engine.summary import summarise
 from oncodrift.groups import members, watch
 from oncodrift.profiles.profile import Profile
 from oncodrift.store.packing import from_bytes, to_bytes
@@ -187,3 +188,13 @@ def test_what_is_kept_is_bounded():
     kept = len(list(engine.learning.groups.profiles()))
     assert len(engine.groups()[0].positions) == 150
     assert kept <= members.KEPT_PROFILES + watch.KEPT_USUAL + watch.KEPT_MISFITS < 300
+
+
+def test_the_estimate_of_accuracy_counts_a_groups_members_as_missed():
+    engine = trained()
+    sent = send(engine, values_of(SCATTERED * 4))
+    truth = np.mean([r.call.top == s for (_, r), s in zip(sent, SCATTERED * 4, strict=True)])
+    assert summarise(engine).overall.value == pytest.approx(truth, abs=0.05)
+    for (profile, record), subtype in zip(sent, SCATTERED * 4, strict=True):
+        engine.learn(profile, record, subtype)
+    assert summarise(engine).overall.value == pytest.approx(truth)

@@ -5,6 +5,7 @@ comparison with R needs sva, edgeR and limma.
 """
 
 import argparse
+import logging
 import os
 import platform
 import tempfile
@@ -44,6 +45,7 @@ def main() -> None:
     libraries = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     print(f"{os.cpu_count()} cores; Python {platform.python_version()}; {libraries}")
     warnings.simplefilter("ignore")  # The peers warn of deprecations and of slow convergence.
+    logging.disable(logging.WARNING)  # What reading and the checks have to say of each cohort.
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(asked.shared, Path(scratch), tuple(asked.sizes), asked.seed)
         for job in asked.jobs:

@@ -30,13 +30,13 @@ def _sorted(values: Values) -> tuple[Ints, Ints]:
     One sort of integers that hold the level above the gene's number takes half the time of
     ``argsort``. A float's bits order like the float, once its sign is taken out and applied.
     """
-    bits, missing = values.astype(np.float32, copy=False).view(np.int32), np.isnan(values)
-    levels = (bits & LARGEST) * (bits >> 31 | 1)
-    levels[missing] = LARGEST
-    keys = np.left_shift(levels, 32, dtype=np.int64)
-    keys |= np.arange(len(keys))
+    measured, genes = values == values, np.arange(len(values))
+    if not measured.all():
+        values = values.take(genes := np.flatnonzero(measured))
+    bits = values.astype(np.float32, copy=False).view(np.int32)
+    keys = np.left_shift((bits & LARGEST) * (bits >> 31 | 1), 32, dtype=np.int64)
+    keys |= genes
     keys.sort()
-    keys = keys[: len(keys) - np.count_nonzero(missing)]
     return keys & LARGEST, keys >> 32
 
 

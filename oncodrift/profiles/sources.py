@@ -6,7 +6,7 @@ shared between offset and mix, by labels where there are any, and otherwise by t
 and the source's own calls.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
@@ -116,24 +116,29 @@ def match_source(
     mixes = np.diag(expected) - np.outer(expected, expected)
     noise = 1 / np.maximum(profiles.count, 1) + 1 / model.sizes.sum()
 
-    def deviation(mean: Floats, gain: Values) -> Values:
-        return (np.nan_to_num((mean - origin) * gain / model.spread) * measured).astype(np.float32)
+    def deviation(mean: Floats) -> Values:
+        """Before any gain."""
+        return (np.nan_to_num((mean - origin) / model.spread) * measured).astype(np.float32)
 
+    of_all = deviation(profiles.mean)
+    of_labelled = deviation(labelled.mean) if labelled else of_all
+    gain_for = _gain(model, start.gain, profiles)
+    unit_prior = unmixer.weights @ unmixer.weights.T + LIKE_BIOLOGY * unmixer.scatter
     for _ in range(2):  # The gain depends on the source's mix, and the mix on the gain.
-        gain = _gain(model, start.gain, profiles, mix)
-        blend, remainder = unmixer.split(deviation(profiles.mean, gain))
+        gain = gain_for(mix)
+        blend, remainder = unmixer.split(of_all * gain)
         size = max(float((remainder**2 - noise)[measured].sum() / max(measured.sum(), 1)), 0)
 
         # The offset's part along the subtypes, from a prior as wide as the remainder is large.
         # A lower gain makes the offset look smaller, and the starting point no more credible.
         width = size * max(float(np.median(start.gain / gain)), 1) ** 2
-        belief = width * (unmixer.weights @ unmixer.weights.T + LIKE_BIOLOGY * unmixer.scatter)
+        belief = width * unit_prior
         surprise = blend + model.mix - expected
         leeway = mixes / (concentration + 1) + (unmixer.scatter + mixes) / count
         shift, belief = _observe(np.zeros(len(mix)), belief, surprise, leeway)
         uncertainty = belief
         if labelled is not None and (labels := (sizes := labelled.sizes[model.codes]).sum()):
-            misfit = unmixer.split(deviation(labelled.mean, gain))[0] + model.mix - sizes / labels
+            misfit = unmixer.split(of_labelled * gain)[0] + model.mix - sizes / labels
             belief = belief + unmixer.scatter * (1 + min(width, 10)) / LABELS_OUTWEIGHED
             shift, belief = _observe(shift, belief, misfit, unmixer.scatter / labels)
             uncertainty = min(uncertainty, belief, key=np.trace)
@@ -156,20 +161,28 @@ def _observe(
     return mean + trust @ (seen - mean), covariance - trust @ covariance
 
 
-def _gain(model: FactorModel, start: Values, profiles: RunningMoments, mix: Floats) -> Values:
-    """Match each gene's variance to what this mix should show, shrunk by empirical Bayes."""
-    expected = model.spread**2 * (1 + mix @ model.subtypes**2 - (mix @ model.subtypes) ** 2)
+def _gain(
+    model: FactorModel, start: Values, profiles: RunningMoments
+) -> Callable[[Floats], Values]:
+    """From a mix to the gain that gives each gene its variance in it, shrunk by empirical Bayes."""
     usable = (profiles.count > 2.5) & model.known
     if not usable.any():
-        return start
+        return lambda _: start
     degrees = profiles.count[usable] - 1
     seen = (profiles.variance * start**2)[usable]
     # The floor keeps a gene that is nearly constant here from being blown up into noise.
-    ratios = np.log((seen + 0.1 * np.median(seen) + 1e-12) / (1.1 * expected[usable])) + 1 / degrees
-    noise = 3 / degrees + 3 / model.sizes.sum()
-    real = max(float(ratios.var() - noise.mean()), 0)
-    common = ratios.mean()
-    shrunk = common * degrees / (degrees + 2) + (ratios - common) * real / (real + noise)
-    gain = start.copy()
-    gain[usable] *= np.exp(-np.clip(shrunk, -6, 6) / 2)
-    return gain
+    floored = (seen + 0.1 * np.median(seen) + 1e-12) / (1.1 * model.spread[usable] ** 2)
+    over_within = np.log(floored) + 1 / degrees
+    noise, squares = 3 / degrees + 3 / model.sizes.sum(), model.subtypes**2
+
+    def gain_for(mix: Floats) -> Values:
+        shares = mix.astype(np.float32)
+        between = np.maximum(shares @ squares - (shares @ model.subtypes) ** 2, 0)
+        ratios = over_within - np.log1p(between[usable])
+        real, common = max(float(ratios.var() - noise.mean()), 0), ratios.mean()
+        shrunk = common * degrees / (degrees + 2) + (ratios - common) * real / (real + noise)
+        gain = start.copy()
+        gain[usable] *= np.exp(-np.clip(shrunk, -6, 6) / 2)
+        return gain
+
+    return gain_for

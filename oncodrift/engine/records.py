@@ -81,9 +81,9 @@ class Record(Struct, frozen=True, kw_only=True):
     def value(self) -> float:
         """How much a label would teach, from 0 to 1: one less the lead of the top class."""
         best, second, *_ = sorted([*self.call.probabilities.values(), 0, 0], reverse=True)
-        if not self.usable or self.cause in (None, "two_fit", "none_fits"):
-            return self.usable * (1.0 - best + second)
-        return 1.0  # The model's own figures do not hold for it.
+        if self.cause in ("may_be_new", "in_group"):
+            return 1.0  # Its lead is among subtypes that it may not be.
+        return self.usable * (1.0 - best + second)
 
     def scored(self, source: str, label: str) -> Scored:
         call, guesses = self.call, self.guesses

@@ -87,7 +87,7 @@ def test_sources_with_different_genes_are_both_called_whichever_has_more_labels(
 def test_a_pinned_model_goes_on_calling_after_the_genes_widen(model):
     (engine := learned()).pin(engine.latest)
     engine.widen(["MORE"])
-    record = engine.call(Profile(np.append(NEW[0], 3), "lab"))
+    record = engine.call(Profile(np.append(NEW[0], np.float32(3)), "lab"))
     assert record.call == model.classify(Profile(NEW[0], "lab"))
 
 

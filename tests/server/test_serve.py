@@ -27,8 +27,10 @@ def test_a_kill_loses_nothing_and_sigterm_stops_cleanly(tmp_path, oncodrift):
         called = streams.table(oncodrift("classify", data, *state).out)[0]
         assert int(called["model_version"]) == server.status()["model_version"]
         with server.http.stream("GET", "/v1/events") as listening:
+            sent = listening.iter_lines()
+            assert any("new_class" in line for line in sent)
             assert server.stop() == 0
-            assert b"new_class" in listening.read()
+            list(sent)  # It would raise if the stream were cut off, and not ended.
     lines = [json.loads(line) for line in server.log.read_text().splitlines()]
     assert lines[-1]["message"] == "stopped"
     assert {line["level"] for line in lines} == {"info"}

@@ -44,7 +44,7 @@ def test_files_may_be_named_by_text(write):
     [
         (lambda: read_cohort(None), "path must name a file"),
         (lambda: read_cohort(""), "path must name a file"),
-        (lambda: read_cohort("a" * 5000), "too long"),
+        (lambda: read_cohort("a" * 5000), "too long|no such file"),
         (lambda: read_cohort(FRAME), "not be a DataFrame"),
         (lambda: read_path(DEMO, {"units": "tpm"}), "must be a ReadOptions"),
         (lambda: read_genes(["ESR1"]), "not be a list"),

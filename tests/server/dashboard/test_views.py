@@ -146,7 +146,8 @@ def test_a_samples_page_has_the_call_that_was_issued(site):
     chances, genes = parts["columns"]["blocks"]
     assert {bar["name"]: bar["length"] for bar in chances["bars"]} == issued["probabilities"]
     assert parts["facts"]["facts"][0][1].startswith(f"Version {issued['model_version']}, SHA-256 ")
-    assert f"version {site.service.model.version}" in genes["note"]
+    retained = issued["model_version"] in site.service.folder.models.numbers()
+    assert (f"version {site.service.model.version}" in genes["note"]) != retained
 
 
 def test_positions_are_traced_to_their_samples(site):

@@ -1,13 +1,12 @@
-"""One stream through each way in: how long it takes, and whether the calls are the same."""
+"""One stream through each way in: the learner's processor time, and whether the calls agree."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.sizes import Bench
-from benchmarks.speed.timing import command, elapsed, figure, peak_of
+from benchmarks.speed.timing import command, figure, peak_of, spent_by
 from benchmarks.streams import print_table
 from tests import streams
 from tests.services import Broker, Server, read_topic, wait_for
@@ -32,11 +31,9 @@ def rows(
     cohort: Path, start: Sequence[str], broker: Broker, folder: Path
 ) -> Iterator[list[object]]:
     name = " from ".join([cohort.name, *start[1:]])
-    began = time.perf_counter()
-    _, peak = command(
+    spent, peak = command(
         "replay", cohort, *DELAY, *start, "--out", folder, "--state", folder / "state"
     )
-    spent = time.perf_counter() - began
     replayed = streams.table((folder / "predictions.csv").read_text())
     yield [name, "`replay --state`", figure(spent), peak, ""]
     for channel in ("HTTP", "Kafka"):
@@ -45,8 +42,8 @@ def rows(
             kafka = broker.options(prefix) if channel == "Kafka" else ()
             with Server(folder / "log", "--state", folder / prefix, *start, *kafka) as server:
                 to = [*(kafka or ("--url", server.url)), *flags]
-                server.ready()
-                spent = elapsed(lambda to=to: publish(cohort, server, len(replayed), *to))
+                publish(cohort, server.ready(), len(replayed), *to)
+                spent = spent_by(server.process.pid)
                 if kafka:
                     calls = read_topic(broker.cluster(prefix), "calls", len(replayed))
                 else:

@@ -1,6 +1,6 @@
 """What each rule on the way of a call is worth: the same streams without it.
 
-Usage: python -m benchmarks.ablation SHARED [clean|wrong|platforms ...]
+Usage: python -m benchmarks.ablation SHARED [clean|wrong|late|platforms ...]
 
 The streams are those of benchmarks.labels and benchmarks.platforms, cut short.
 """
@@ -47,7 +47,7 @@ CLEAN: dict[str, Patches] = {
     "Moderated variances": {"stats.class_moments.PRIOR_DF": 1e-3},
     "Refits for a growing class or source": {"engine.schedule.PART_GROWTH": 1e9},
     "Source correction": {"engine.segments.match_source": lambda model, start, *rest: start},
-    "Gain in the correction": {"profiles.sources._gain": lambda model, start, *rest: start},
+    "Gain in the correction": {"profiles.sources._gain": lambda model, start, _: lambda mix: start},
     "Earned weights of trees": {"engine.settings.PRESETS": equal_vote()},
     "Temperature": {
         "ensemble.calibration.Calibrator.fitted": lambda _, counts, seen: Calibration(
@@ -75,12 +75,14 @@ WRONG: dict[str, Patches] = {
     "Judging early labels again": {"engine.learning.REVIEWED_UNTIL": 0},
     "Sparing new classes": {"engine.trust.ESTABLISHED": 1},
 }
+LATE: dict[str, Patches] = {"Refits for a growing class": {"engine.schedule.PART_GROWTH": 1e9}}
 PLATFORMS: dict[str, Patches] = {
     "Imputation and shrinkage": {
         "profiles.restoration.Restorer.restore": lambda restorer, features, *rest, **left: Restored(
             features=features, blur=_restore(restorer, features, *rest, **left).blur
         )
     },
+    "Gain in the correction": CLEAN["Gain in the correction"],
     "Blur": {"ensemble.calibration.SEPARATION": 0},
     "Offsets like biology": {"profiles.sources.LIKE_BIOLOGY": 0},
     "Contrast of the mean profile": {"profiles.restoration.CONTRAST": 0},
@@ -116,6 +118,21 @@ def wrong_figures(shared: Path) -> list[float]:
     return np.mean([labels.with_wrong_labels(s, 0)[:3] for s in streams], axis=0).tolist()
 
 
+def late_figures(shared: Path) -> list[float]:
+    """On the first 20 samples of the second commonest subtype, which a stream's first half lacks."""
+    figures = []
+    for name in NOISY_COHORTS:
+        for seed in SHUFFLES:
+            stream = labels.shuffled(shared, name, seed)[: 2 * LONGEST]
+            names, sizes = np.unique(stream.labels, return_counts=True)
+            new = stream.labels == names[np.argsort(-sizes)[1]]
+            kept = ~new | (np.arange(len(stream)) >= len(stream) // 2)
+            calls, first = feed(start(stream), stream[kept]), np.flatnonzero(new[kept])[:20]
+            right, sure = hits(calls, stream[kept])[first], called(calls)[first]
+            figures.append([right.mean(), (sure & ~right).mean()])
+    return np.mean(figures, axis=0).tolist()
+
+
 def platform_figures(shared: Path) -> list[object]:
     *_, means = platforms.pairs(shared, platforms.PAIRS, most=100)
     tissues = platforms.other_tissues(shared, platforms.OTHER_TISSUES, most=20)
@@ -125,6 +142,7 @@ def platform_figures(shared: Path) -> list[object]:
 PARTS: dict[str, tuple[Callable[[Path], list[Any]], dict[str, Patches], str]] = {
     "clean": (clean_figures, CLEAN, "Balanced accuracy|Called|Right"),
     "wrong": (wrong_figures, WRONG, "Accuracy|Called|Right"),
+    "late": (late_figures, LATE, "Accuracy|Miscalled"),
     "platforms": (
         platform_figures,
         PLATFORMS,

@@ -119,7 +119,7 @@ def wrong_figures(shared: Path) -> list[float]:
 
 
 def late_figures(shared: Path) -> list[float]:
-    """On the first 20 samples of the second commonest subtype, which a stream's first half lacks."""
+    """On the first 20 samples of the second commonest subtype, which the first half lacks."""
     figures = []
     for name in NOISY_COHORTS:
         for seed in SHUFFLES:

@@ -1,6 +1,6 @@
 """What each rule on the way of a call is worth: the same streams without it.
 
-Usage: python -m benchmarks.ablation SHARED [clean|wrong|late|platforms ...]
+Usage: python -m benchmarks.ablation SHARED [clean|wrong|late|platforms|scaled ...]
 
 The streams are those of benchmarks.labels and benchmarks.platforms, cut short.
 """
@@ -40,6 +40,7 @@ def equal_vote() -> dict[str, object]:
     return {"default": replace(default, vote=replace(default.vote, weight=lambda member: 1.0))}
 
 
+GAIN = "Gain in the correction"
 NO_DOUBT: Patches = {"ensemble.calibration.Calibration.doubts": lambda *_: False}
 CLEAN: dict[str, Patches] = {
     "Gene weights": {"ensemble.ranball.fit._weigh_genes": unweighted},
@@ -47,7 +48,7 @@ CLEAN: dict[str, Patches] = {
     "Moderated variances": {"stats.class_moments.PRIOR_DF": 1e-3},
     "Refits for a growing class or source": {"engine.schedule.PART_GROWTH": 1e9},
     "Source correction": {"engine.segments.match_source": lambda model, start, *rest: start},
-    "Gain in the correction": {"profiles.sources._gain": lambda model, start, _: lambda mix: start},
+    GAIN: {"profiles.sources._gain": lambda model, start, _: lambda mix: start},
     "Earned weights of trees": {"engine.settings.PRESETS": equal_vote()},
     "Temperature": {
         "ensemble.calibration.Calibrator.fitted": lambda _, counts, seen: Calibration(
@@ -82,7 +83,7 @@ PLATFORMS: dict[str, Patches] = {
             features=features, blur=_restore(restorer, features, *rest, **left).blur
         )
     },
-    "Gain in the correction": CLEAN["Gain in the correction"],
+    GAIN: CLEAN[GAIN],
     "Blur": {"ensemble.calibration.SEPARATION": 0},
     "Offsets like biology": {"profiles.sources.LIKE_BIOLOGY": 0},
     "Contrast of the mean profile": {"profiles.restoration.CONTRAST": 0},
@@ -139,6 +140,12 @@ def platform_figures(shared: Path) -> list[object]:
     return [*means[2:], sum(sum(row[2:4]) for row in tissues)]
 
 
+def scaled_figures(shared: Path) -> list[object]:
+    """An unlabelled stream of z-scores, for a model of plain expression."""
+    *_, means = platforms.pairs(shared, [("scanb", "metabric")], most=400)
+    return means[5:]
+
+
 PARTS: dict[str, tuple[Callable[[Path], list[Any]], dict[str, Patches], str]] = {
     "clean": (clean_figures, CLEAN, "Balanced accuracy|Called|Right"),
     "wrong": (wrong_figures, WRONG, "Accuracy|Called|Right"),
@@ -148,6 +155,7 @@ PARTS: dict[str, tuple[Callable[[Path], list[Any]], dict[str, Patches], str]] = 
         PLATFORMS,
         "Alone|called|right|Stream|called|right|Other tissue",
     ),
+    "scaled": (scaled_figures, {GAIN: CLEAN[GAIN]}, "Accuracy|Called|Right"),
 }
 
 

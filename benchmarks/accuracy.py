@@ -4,6 +4,7 @@ Usage: python -m benchmarks.accuracy SHARED [main|peers|paper|ranball ...]
 """
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -179,5 +180,6 @@ PARTS: dict[str, Callable[[Path], None]] = {
 }
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", FutureWarning)  # SVC's probability, at each of 750 fits.
     for part in sys.argv[2:] or PARTS:
         PARTS[part](Path(sys.argv[1]))

@@ -6,6 +6,7 @@ The constants were chosen on TUNED. The cohorts of OTHERS check them. Re-runs an
 synthetic: a real profile's counts, drawn again.
 """
 
+import logging
 import sys
 import tempfile
 import time
@@ -291,4 +292,5 @@ def main(shared: Path, names: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # Each planted fault would be reported.
     main(Path(sys.argv[1]), sys.argv[2:])

@@ -18,7 +18,8 @@ from oncodrift.errors import InputError
 from oncodrift.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from oncodrift.api.classifying import Calls, TrainedModel, load
+    from oncodrift.api.calls import Calls
+    from oncodrift.api.classifying import TrainedModel, load
     from oncodrift.api.data import read_cohort
     from oncodrift.api.evaluating import Evaluation, evaluate
     from oncodrift.api.explaining import Explanation, explain
@@ -90,7 +91,8 @@ __all__ = [
 ]
 
 _NAMES_BY_MODULE = {
-    "api.classifying": ("Calls", "TrainedModel", "load"),
+    "api.calls": ("Calls",),
+    "api.classifying": ("TrainedModel", "load"),
     "api.data": ("read_cohort",),
     "api.evaluating": ("Evaluation", "evaluate"),
     "api.explaining": ("Explanation", "explain"),

@@ -14,7 +14,7 @@ from msgspec.structs import astuple
 
 from oncodrift.api import arguments
 from oncodrift.api.arguments import LARGEST_SEED, PathLike, Progress, public
-from oncodrift.api.classifying import calls_frame
+from oncodrift.api.calls import calls_frame
 from oncodrift.api.data import Data, options_for_cohort, read_one, without_controls
 from oncodrift.api.labelling import Labels
 from oncodrift.api.results import Result, frame_of

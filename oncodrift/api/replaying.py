@@ -14,7 +14,8 @@ import msgspec
 from oncodrift import __version__
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
-from oncodrift.api.classifying import TrainedModel, calls_frame
+from oncodrift.api.calls import calls_frame
+from oncodrift.api.classifying import TrainedModel
 from oncodrift.api.data import Data, several
 from oncodrift.api.lab_checks import CheckTable
 from oncodrift.api.labelling import Labels

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from oncodrift.api import arguments
 from oncodrift.api.arguments import PathLike, Progress, public
-from oncodrift.api.classifying import TrainedModel, as_model, calls_frame
+from oncodrift.api.calls import calls_frame
+from oncodrift.api.classifying import TrainedModel, as_model
 from oncodrift.api.data import Data, read_all, several, without_controls
 from oncodrift.api.lab_checks import CheckTable
 from oncodrift.api.labelling import Labels

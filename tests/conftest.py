@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 from hypothesis import settings
 
@@ -19,3 +21,14 @@ def oncodrift(capsys):
         return captured
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def own_logging():
+    """`serve` and `demo` set up logging for their process, which later tests share."""
+    root, ours = logging.getLogger(), logging.getLogger("oncodrift")
+    before = set(root.handlers)
+    yield
+    for handler in set(root.handlers) - before:
+        root.removeHandler(handler)
+    ours.setLevel(logging.NOTSET)

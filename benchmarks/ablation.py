@@ -125,8 +125,7 @@ def late_figures(shared: Path) -> list[float]:
     for name in NOISY_COHORTS:
         for seed in SHUFFLES:
             stream = labels.shuffled(shared, name, seed)[: 2 * LONGEST]
-            names, sizes = np.unique(stream.labels, return_counts=True)
-            new = stream.labels == names[np.argsort(-sizes)[1]]
+            new = stream.labels == stream.second_commonest()
             kept = ~new | (np.arange(len(stream)) >= len(stream) // 2)
             calls, first = feed(start(stream), stream[kept]), np.flatnonzero(new[kept])[:20]
             right, sure = hits(calls, stream[kept])[first], called(calls)[first]

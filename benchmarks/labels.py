@@ -170,8 +170,7 @@ def unsent_figures(shared: Path, name: str, seed: int) -> list[float | None]:
     """
     stream = shuffled(shared, name, seed)
     stream = stream[stream.sources == max(set(stream.sources), key=list(stream.sources).count)]
-    names, sizes = np.unique(stream.labels, return_counts=True)
-    missing, half = names[np.argsort(-sizes)[1]], min(len(stream) // 2, 600)
+    missing, half = stream.second_commonest(), min(len(stream) // 2, 600)
     engine, later = trained(stream[:half]), stream[half:]
     feed(engine, later[later.labels != missing][:90].sent_by("lab"))
     tested, miscalled = later[later.labels == missing], []

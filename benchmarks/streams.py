@@ -63,6 +63,10 @@ class Stream:
     def codes(self) -> Ints:
         return np.unique(self.labels, return_inverse=True)[1]
 
+    def second_commonest(self) -> str:
+        names, sizes = np.unique(self.labels, return_counts=True)
+        return names[np.argsort(-sizes)[1]]
+
     def scores(self) -> Values:
         return score_rows(self.values)
 

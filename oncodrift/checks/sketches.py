@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from oncodrift.arrays import Floats, Ints, Values
 from oncodrift.profiles.alignment import Plan
 from oncodrift.profiles.genes import gene_names
+from oncodrift.stats.gaps import count_measured
 
 Sketch = NDArray[np.int8]
 
@@ -68,7 +69,7 @@ class Sketcher:
             hashed = _hashed(ids)
         self._last = ids, hashed
         lowered = -hashed.plan.apply(values)  # NaN sorts last.
-        count = min(int(TOP_SHARE * np.count_nonzero(lowered == lowered)), hashed.most_top)
+        count = min(int(TOP_SHARE * count_measured(lowered)), hashed.most_top)
         if count < LEAST_TOP:
             return None
         top = lowered.argpartition(count)[:count]

@@ -256,7 +256,7 @@ class Preprocessor(Struct, frozen=True, kw_only=True, eq=False, dict=True):
         if structure(usable.of(scores), patterns) > STRUCTURED:
             return None
         # The subtypes' means are fewer, and are there for a source that came after the patterns.
-        own = Correction(usable.of(correction.gain), usable.of(correction.offset))
+        own = correction.on(usable.places)
         means = own.undo(usable.centre + usable.subtypes * usable.spread)
         if structure(usable.of(scores), main_patterns(list(means))) > STRUCTURED:
             return None

@@ -14,6 +14,7 @@ from oncodrift.pretrained.performance import Case, overall, rate
 from oncodrift.profiles.alignment import GeneIndex
 from oncodrift.profiles.profile import Profile
 from oncodrift.profiles.units import linear_scale
+from oncodrift.stats.gaps import count_measured
 from oncodrift.stats.intervals import Estimate
 from oncodrift.stats.scale import could_be_logs
 
@@ -108,7 +109,7 @@ def thin(
         for (what, share), found in trials.items():
             if what == "genes":
                 values = with_fewer_genes(aligned, share, rng)
-                left = float(np.count_nonzero(~np.isnan(values)))
+                left = float(count_measured(values))
             elif reads is not None:
                 fewer = with_fewer_reads(profile.values, reads, share, rng)
                 values, left = index.align(specimen.genes, fewer), share * float(np.nansum(reads))

@@ -8,6 +8,7 @@ import numpy as np
 
 from oncodrift.arrays import Values
 from oncodrift.errors import InputError
+from oncodrift.stats.gaps import count_measured
 
 _KINDS = (
     ("source", str, "text"),
@@ -64,4 +65,4 @@ class Profile:
             if not isinstance(given := getattr(self, name), kind):
                 raise InputError(f"a profile's {name} must be {wanted}, not {type(given).__name__}")
         object.__setattr__(self, "values", values)
-        object.__setattr__(self, "measured_genes", int(np.count_nonzero(values == values)))
+        object.__setattr__(self, "measured_genes", count_measured(values))

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from oncodrift.arrays import Ints, Values
-from oncodrift.stats.gaps import has_gaps
+from oncodrift.stats.gaps import count_measured, has_gaps
 from oncodrift.stats.scale import reciprocal
 
 PATTERNS = 16
@@ -25,7 +25,7 @@ class Shares(Struct, frozen=True):
 
     @classmethod
     def of(cls, values: Values) -> Self:
-        measured = max(int(np.count_nonzero(~np.isnan(values))), 1)
+        measured = max(count_measured(values), 1)
         return cls(
             *(int(np.count_nonzero(values > x)) / measured for x in (np.fmin.reduce(values), 0))
         )

@@ -79,7 +79,7 @@ class Correction(Struct, frozen=True, eq=False):
 
         A panel of highly expressed genes would otherwise look as if half of them were faint.
         """
-        own = Correction(genes.of(self.gain), genes.of(self.offset))
+        own = self.on(genes.places)
         level, spread = mean_and_variance(own.undo(genes.centre))
         spread += float(genes.variance @ (1 / np.square(own.gain))) / len(genes)
         stretch = (spread / max(variance, 1e-6)) ** 0.5

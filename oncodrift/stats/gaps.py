@@ -10,6 +10,10 @@ def has_gaps(values: Values) -> bool:
     return bool(np.isnan(values.min(initial=0)))
 
 
+def count_measured(values: Values) -> int:
+    return int(np.count_nonzero(values == values))
+
+
 def gene_sums(values: Values, rows: Ints | None = None) -> Floats:
     """Two rows: each gene's total over the samples that measured it, and their number."""
     sums = np.zeros((2, values.shape[1]))

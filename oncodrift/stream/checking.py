@@ -9,10 +9,8 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import get_args
 
-import numpy as np
 from msgspec.structs import replace
 
-from oncodrift.arrays import Values
 from oncodrift.checks import duplicates
 from oncodrift.checks.duplicates import Search, SketchIndex
 from oncodrift.checks.patients import Subtyped, disagreement
@@ -20,6 +18,7 @@ from oncodrift.checks.sex import check_sex
 from oncodrift.checks.sketches import Sketcher
 from oncodrift.engine.records import Call, Event, Flag, Record
 from oncodrift.evaluation.progressive import Guesses
+from oncodrift.stats.gaps import count_measured
 from oncodrift.store.entries import Flagged, StoredProfile, StoredSample
 from oncodrift.store.journal import Journal
 from oncodrift.store.queries import Queries
@@ -57,7 +56,7 @@ class Checker:
         sample, source = StoredSample(arrival.sample_id, sought="nothing"), arrival.details.source
         if (sketch := self.sketcher(arrival.ids, arrival.values)) is None:
             return sample
-        found = self.index.search(sketch, _measured(arrival.values))
+        found = self.index.search(sketch, count_measured(arrival.values))
         self.index.add(seq, source, sketch, found.spacing)
         self.journal.save_sketch(seq, source, found.spacing, sketch.tobytes())
         self._record_search(sample, arrival.details.patient_id, seq, found)
@@ -70,7 +69,7 @@ class Checker:
         """
         index = self.index.emptied()
         for arrival in arrivals:
-            sample, genes = self.journal.sample(arrival.sample_id), _measured(arrival.values)
+            sample, genes = self.journal.sample(arrival.sample_id), count_measured(arrival.values)
             if not (sample and sample.profile) or sample.sought != "copies" or sample.copy_of:
                 continue
             sketch, seq = self.sketcher(arrival.ids, arrival.values), sample.profile.seq
@@ -210,7 +209,7 @@ class Checker:
                 assert first.profile is not None
                 ids, values = journal.sent(first.profile.seq)
                 if (sketch := self.sketcher(ids, values)) is not None:
-                    return self.index.search(sketch, _measured(values)).match
+                    return self.index.search(sketch, count_measured(values)).match
         return None
 
     def _drop_flags(self, sample: StoredSample, gone: Collection[str]) -> None:
@@ -271,10 +270,6 @@ def record_outside_stream(call: Call, position: int = 0) -> Record:
         majority_class=None, previous_label=None, knowledge_base=None, during_alarm=False
     )
     return Record(position=position, call=call, guesses=guesses, risk=Risk())
-
-
-def _measured(values: Values) -> int:
-    return int(np.count_nonzero(~np.isnan(values)))
 
 
 def _patient_of(sample: StoredSample) -> str | None:
